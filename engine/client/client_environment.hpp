@@ -1,0 +1,32 @@
+// Builds a Client on another network, clock or source of randomness than the machine's.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include <throng/client.hpp>
+
+#include "io/clock.hpp"
+#include "io/transport.hpp"
+
+namespace throng::engine {
+
+/// Whatever is left empty is the machine's own.
+struct ClientEnvironment {
+  /// Called for each connection, with the server's address.
+  std::function<std::shared_ptr<io::Transport>(const Address& server)> open_transport{};
+  std::shared_ptr<io::Clock> clock{};
+  /// Makes keys and nonces predictable. For simulations only.
+  std::optional<std::uint64_t> seed{};
+  /// Where packet numbers and stream offsets start, to test their wrap. Must equal the server's.
+  std::uint64_t first_counter = 0;
+  /// Receives the keeper's round, for a simulation to run in place of a keeper thread.
+  std::function<void()>* keeper_round = nullptr;
+};
+
+[[nodiscard]] Client make_client(const Schema& schema, const ClientConfig& config,
+                                 ClientEnvironment environment);
+
+}  // namespace throng::engine

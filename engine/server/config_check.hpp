@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <throng/schema_info.hpp>
+#include <throng/server_config.hpp>
+
+namespace throng::engine {
+
+struct ConfigFault {
+  std::string key;      ///< As in the TOML file: "classes.pawn.cull_distance".
+  std::string problem;  ///< Follows the key in a sentence: "must be from 1 to 1000, not 0".
+};
+
+/// The first setting that a server could not run with. Without a schema, class names pass.
+[[nodiscard]] std::optional<ConfigFault> check_config(const ServerConfig& config,
+                                                      const SchemaInfo* schema);
+
+}  // namespace throng::engine

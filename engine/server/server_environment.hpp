@@ -1,0 +1,36 @@
+// Builds a Server on another network, clock or source of randomness than the machine's.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include <throng/server.hpp>
+
+#include "io/clock.hpp"
+#include "io/listener.hpp"
+
+namespace throng::engine {
+
+/// Whatever is left empty is the machine's own.
+struct ServerEnvironment {
+  /// In place of sockets on `server.listen`.
+  std::shared_ptr<io::Listener> listener{};
+  /// Tick N is due N - 1 periods after the first begin_tick(), which does not sleep.
+  std::shared_ptr<io::Clock> clock{};
+  /// Makes keys and ids predictable. For simulations only.
+  std::optional<std::uint64_t> seed{};
+  /// Where ticks, packet numbers and stream offsets start, to test their wrap.
+  std::uint64_t first_counter = 0;
+  /// How long a tick waits for the receive threads to hand over what has arrived.
+  io::Duration drain_patience = std::chrono::milliseconds(2);
+  /// If set, no keeper thread starts, and this receives its round for a simulation to run.
+  std::function<void()>* keeper_round = nullptr;
+};
+
+[[nodiscard]] Server make_server(const Schema& schema, const ServerConfig& config,
+                                 ServerEnvironment environment);
+
+}  // namespace throng::engine

@@ -1,0 +1,168 @@
+// What Server::poll() and Client::poll() give. More kinds may be added: skip those you do not know.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include <throng/address.hpp>
+#include <throng/close_reason.hpp>
+#include <throng/ticket.hpp>
+#include <throng/types.hpp>
+
+namespace throng {
+
+/// Server: a player asks to come in. They are approved when this tick ends, unless the game calls
+/// Server::refuse() or Server::hold(). One Left follows, sooner or later, whatever the answer.
+struct LoginRequested {
+  PlayerId player{};
+  Seat seat = 0;
+  PlayerId first_player{};  ///< Who is in seat 0 of the same connection.
+  Address address{};
+  std::string_view name{};
+  std::string_view options{};
+  const TicketClaims* ticket = nullptr;  ///< The connection's ticket, if it came with one.
+};
+
+/// Both sides: a player has loaded the level and is in the game.
+struct Joined {
+  PlayerId player{};
+  Seat seat = 0;
+};
+
+/// Both sides: a player who had joined has loaded the level that Server::travel() named.
+struct Rejoined {
+  PlayerId player{};
+  Seat seat = 0;
+};
+
+/// Server: a player is gone. Their id works until the next poll() or end_tick(), when the actors
+/// that they still own are destroyed. Client: a player in a seat other than 0 was refused or left.
+struct Left {
+  PlayerId player{};
+  Seat seat = 0;
+  CloseReason reason = CloseReason::left;
+  std::string_view text{};
+};
+
+/// Both sides: bytes on a message channel.
+struct Message {
+  ChannelId channel{};
+  std::span<const std::byte> bytes{};
+};
+
+/// Client: the server names the level to load, after login and after each travel.
+struct LoadLevel {
+  std::string_view level{};
+};
+
+/// Client: an actor has come into view, with all its fields set.
+struct Spawned {
+  ActorId actor{};
+  ClassId class_id{};
+};
+
+/// Client: an update was applied. Only with ClientConfig::report_updates.
+struct Updated {
+  ActorId actor{};
+  ClassId class_id{};
+};
+
+/// Client: a field with FieldOptions::notify has another value. All fields of the update are set.
+/// For a spawn, these come before Spawned, for the fields that differ from their defaults.
+struct Changed {
+  ActorId actor{};
+  std::string_view field{};
+};
+
+/// Client: a player of this client has gained or lost an actor, or possession of it.
+struct OwnerChanged {
+  ActorId actor{};
+  bool owned = false;
+  bool possessed = false;
+  Seat seat = 0;  ///< Whose it is, when `owned`.
+};
+
+/// The numbers are on the wire.
+enum class DespawnReason : std::uint8_t { destroyed, out_of_view, travel, disconnected };
+
+/// Client: an actor is gone. Event::state() still gives its last values.
+struct Despawned {
+  ActorId actor{};
+  ClassId class_id{};
+  DespawnReason reason = DespawnReason::destroyed;
+};
+
+/// Client: every actor that was relevant on joining has spawned.
+struct ViewComplete {};
+
+/// Client: the server has sent this client elsewhere, and it is connecting there.
+struct Redirected {
+  Address address{};
+};
+
+/// Client: the connection failed or ended. Every actor has despawned before this.
+struct Disconnected {
+  CloseReason reason = CloseReason::left;
+  std::string_view text{};
+};
+
+namespace detail {
+
+struct EventData {
+  TypeKey kind = nullptr;
+  const void* body = nullptr;
+  TypeKey call_type = nullptr;
+  const void* arguments = nullptr;
+  TypeKey state_type = nullptr;
+  const void* state = nullptr;
+  Tick tick = 0;
+  ActorId actor{};
+  PlayerId player{};
+  std::uint64_t actor_value = 0;
+  std::uint64_t player_value = 0;
+};
+
+}  // namespace detail
+
+/// One event. It, and all that it points to, is valid until the next poll().
+class Event {
+ public:
+  /// The event as one of the structs above, or null if it is of another kind.
+  template <class Kind>
+  [[nodiscard]] const Kind* as() const {
+    return data_.kind == detail::type_key<Kind>() ? static_cast<const Kind*>(data_.body) : nullptr;
+  }
+
+  /// The arguments, if this is that call.
+  template <class Call>
+  [[nodiscard]] const Call* call() const {
+    const bool matches = data_.call_type == detail::type_key<Call>();
+    return matches ? static_cast<const Call*>(data_.arguments) : nullptr;
+  }
+
+  /// Client: the fields of actor(), if it is a T.
+  template <class T>
+  [[nodiscard]] const T* state() const {
+    const bool matches = data_.state_type == detail::type_key<T>();
+    return matches ? static_cast<const T*>(data_.state) : nullptr;
+  }
+
+  /// The server tick in which it happened.
+  [[nodiscard]] Tick tick() const { return data_.tick; }
+  /// The actor and the player that it is about, or none.
+  [[nodiscard]] ActorId actor() const { return data_.actor; }
+  [[nodiscard]] PlayerId player() const { return data_.player; }
+  /// What set_user_value() gave them, on this side.
+  [[nodiscard]] std::uint64_t actor_value() const { return data_.actor_value; }
+  [[nodiscard]] std::uint64_t player_value() const { return data_.player_value; }
+
+ protected:
+  [[nodiscard]] detail::EventData& data() { return data_; }
+
+ private:
+  detail::EventData data_;
+};
+
+}  // namespace throng

@@ -1,0 +1,81 @@
+// Ids and small values that the whole API shares.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace throng {
+
+/// A step of the server's clock. The first is 1. Numbers follow time, so an overrun skips some.
+using Tick = std::uint64_t;
+
+struct Vec3 {
+  float x = 0;
+  float y = 0;
+  float z = 0;
+  friend bool operator==(Vec3, Vec3) = default;
+};
+
+/// Names one actor, on the server and on every client. A stale id is detected.
+struct ActorId {
+  std::uint32_t slot = 0;        ///< Handed out from 0 upward and reused, so it can index an array.
+  std::uint32_t generation = 0;  ///< 0 means no actor.
+  explicit operator bool() const { return generation != 0; }
+  friend bool operator==(ActorId, ActorId) = default;
+};
+
+/// Names one player. A connection carries one, or several for split screen.
+struct PlayerId {
+  std::uint32_t slot = 0;
+  std::uint32_t generation = 0;  ///< 0 means no player.
+  explicit operator bool() const { return generation != 0; }
+  friend bool operator==(PlayerId, PlayerId) = default;
+};
+
+/// Names a class of one Schema.
+struct ClassId {
+  std::uint32_t number = 0;  ///< Counts from 1 in order of declaration; 0 means no class.
+  explicit operator bool() const { return number != 0; }
+  friend bool operator==(ClassId, ClassId) = default;
+};
+
+/// Names a message channel of one Schema.
+struct ChannelId {
+  std::uint32_t number = 0;  ///< Counts from 1 in order of declaration; 0 means no channel.
+  explicit operator bool() const { return number != 0; }
+  friend bool operator==(ChannelId, ChannelId) = default;
+};
+
+/// A player's place on their connection. Seat 0 is the player who connected.
+using Seat = std::uint8_t;
+
+/// Whether a call or message was queued. With anything but `ok`, nothing of it is sent.
+enum class Status : std::uint8_t {
+  ok,
+  too_large,    ///< Past the size limit for one message.
+  queue_full,   ///< Too much is waiting to be sent. Try again later.
+  gone,         ///< The connection, player or actor is not there (any more).
+  not_owner,    ///< A client may call only on actors that it owns.
+  unsupported,  ///< The server's schema has no such call or channel.
+};
+
+[[nodiscard]] std::string_view to_string(Status status);
+
+namespace detail {
+
+/// Identifies a C++ type without RTTI.
+using TypeKey = const void*;
+
+template <class T>
+struct TypeTag {
+  // Not const, or a linker that folds equal constants could give two types one address.
+  static inline char address = 0;
+};
+
+template <class T>
+constexpr TypeKey type_key() {
+  return &TypeTag<T>::address;
+}
+
+}  // namespace detail
+}  // namespace throng

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <span>
+
+#include <throng/address.hpp>
+
+#include "io/time.hpp"
+
+namespace throng::io {
+
+/// The most UDP payload that is ever sent or accepted.
+inline constexpr std::size_t max_datagram_bytes = 1024;
+
+/// What IP and UDP add to a datagram.
+constexpr std::size_t header_bytes(const Address& peer) {
+  return peer.family == Address::Family::ipv6 ? 48 : 28;
+}
+
+struct Path {
+  Address peer{};
+  /// On a wildcard socket, the address that the peer wrote to, which replies must come from.
+  /// Otherwise none. Its port is 0.
+  Address local{};
+  friend bool operator==(const Path&, const Path&) = default;
+};
+
+/// A received datagram in somebody else's buffer. An overlong one is cut to one byte too many.
+struct DatagramView {
+  Path path{};
+  std::span<const std::byte> bytes{};
+};
+
+/// A datagram with its own buffer. Making or copying one touches only the bytes in use.
+struct Datagram {
+  Path path{};
+  Time received_at{};
+  std::size_t size = 0;
+  /// The spare byte shows that a received datagram was too long.
+  std::array<std::byte, max_datagram_bytes + 1> buffer;
+
+  Datagram() {}  // NOLINT(modernize-use-equals-default): `= default` would let {} clear the buffer.
+  Datagram(const DatagramView& view, Time time) { assign(view, time); }
+  Datagram(const Datagram& other) { assign(other.view(), other.received_at); }
+  Datagram& operator=(const Datagram& other) {
+    if (this != &other) {
+      assign(other.view(), other.received_at);
+    }
+    return *this;
+  }
+  ~Datagram() = default;
+
+  [[nodiscard]] std::span<std::byte> bytes() { return {buffer.data(), size}; }
+  [[nodiscard]] std::span<const std::byte> bytes() const { return {buffer.data(), size}; }
+  [[nodiscard]] DatagramView view() const { return {.path = path, .bytes = bytes()}; }
+
+  void assign(const DatagramView& view, Time time) {
+    path = view.path;
+    received_at = time;
+    size = view.bytes.size() < buffer.size() ? view.bytes.size() : buffer.size();
+    if (size != 0) {
+      std::memcpy(buffer.data(), view.bytes.data(), size);
+    }
+  }
+};
+
+}  // namespace throng::io

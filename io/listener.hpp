@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "io/datagram.hpp"
+#include "io/time.hpp"
+
+namespace throng::io {
+
+/// Takes what a Listener receives.
+class DatagramSink {
+ public:
+  DatagramSink() = default;
+  DatagramSink(const DatagramSink&) = delete;
+  DatagramSink& operator=(const DatagramSink&) = delete;
+  virtual ~DatagramSink() = default;
+
+  /// Calls with the same `receiver` never overlap. The bytes last until it returns.
+  virtual void on_datagrams(std::size_t receiver, std::span<const DatagramView> datagrams,
+                            Time received_at) = 0;
+};
+
+struct ListenerStats {
+  std::string backend{};
+  std::string note{};  ///< Why the back end is not the first choice.
+  std::uint64_t receive_buffer_bytes = 0;
+  std::uint64_t kernel_drops = 0;
+  std::uint64_t send_failures = 0;
+};
+
+/// The server's end of the network.
+class Listener {
+ public:
+  Listener() = default;
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+  virtual ~Listener() = default;
+
+  /// How many receivers call the sink, each perhaps on a thread of its own.
+  [[nodiscard]] virtual std::size_t receivers() const = 0;
+  /// Called once. The sink is in use until stop() returns.
+  virtual void start(DatagramSink& sink) = 0;
+  /// Ends receiving; sending still works. May be called again, and the destructor calls it.
+  virtual void stop() = 0;
+  /// Returns once the sink has had all that arrived before this call, or after `patience` of
+  /// real time, so that a flood cannot hold up a tick. One thread at a time.
+  virtual void drain(Duration patience) = 0;
+  /// Safe from any thread, the sink's included. Never blocks; a failure counts as loss.
+  virtual void send(std::span<const Datagram> datagrams) = 0;
+
+  [[nodiscard]] virtual Address address() const = 0;
+  [[nodiscard]] virtual ListenerStats stats() const = 0;
+};
+
+}  // namespace throng::io
