@@ -1,0 +1,60 @@
+# The four kinds of target. Each sees "io/clock.hpp" from the root, and <throng/server.hpp>.
+
+add_library(throng_headers INTERFACE)
+target_include_directories(throng_headers INTERFACE
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+target_compile_features(throng_headers INTERFACE cxx_std_20)
+
+# throng_library(NAME SOURCES ... [LINKS ...] [PRIVATE_LINKS ...])
+function(throng_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS;PRIVATE_LINKS")
+  add_library(${name} STATIC ${arg_SOURCES})
+  target_link_libraries(${name} PUBLIC throng_headers ${arg_LINKS} PRIVATE ${arg_PRIVATE_LINKS})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  if(THRONG_FUZZ)
+    # Instrumented code is slow to compile, so build only what a fuzzer links.
+    set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endfunction()
+
+# throng_executable(NAME SOURCES ... [LINKS ...])
+function(throng_executable name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_executable(${name} ${arg_SOURCES})
+  if(NOT THRONG_SANITIZE)
+    # First, so that its malloc is the one found. A sanitizer brings its own.
+    target_link_libraries(${name} PRIVATE mimalloc)
+  endif()
+  target_link_libraries(${name} PRIVATE throng_headers ${arg_LINKS})
+  if(name STREQUAL "throng")
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+  endif()
+endfunction()
+
+# throng_test(NAME SOURCES ... [LINKS ...] [TIMEOUT SECONDS])
+# Each test case that is not hidden becomes a CTest test, labelled NAME.
+function(throng_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT" "SOURCES;LINKS")
+  if(NOT arg_TIMEOUT)
+    set(arg_TIMEOUT 120)
+  endif()
+  if(THRONG_SANITIZE)
+    math(EXPR arg_TIMEOUT "${arg_TIMEOUT} * 5")
+  endif()
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE throng_test_main ${arg_LINKS})
+  # Optimising assertion macros takes far longer than running them.
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  include(Catch)
+  # NoTests: a name that CTest passes on wrongly must fail, not match nothing and pass.
+  catch_discover_tests(${name} EXTRA_ARGS --warn NoTests
+    PROPERTIES TIMEOUT ${arg_TIMEOUT} SKIP_RETURN_CODE 77 LABELS ${name})
+endfunction()
+
+# throng_fuzzer(fuzz_NAME SOURCES ... [LINKS ...])
+function(throng_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE throng_headers ${arg_LINKS})
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+endfunction()
