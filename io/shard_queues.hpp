@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "io/datagram.hpp"
+#include "io/time.hpp"
+
+namespace throng::io {
+
+/// Carries datagrams from the receive threads to the jobs that own their connections, without a
+/// lock. One producer's datagrams for one shard stay in order.
+///
+/// A datagram of up to 70 bytes takes 128, and a full one 1,152. Room for small ones is set aside
+/// at the start. Large ones may grow a queue, which then keeps its size.
+class ShardQueues {
+ public:
+  ShardQueues(std::size_t shards, std::size_t producers, std::size_t datagrams_per_shard);
+  ShardQueues(const ShardQueues&) = delete;
+  ShardQueues& operator=(const ShardQueues&) = delete;
+  ~ShardQueues();
+
+  /// False when the shard is full. Calls with the same `producer` must not overlap.
+  [[nodiscard]] bool push(std::size_t producer, std::size_t shard, const DatagramView& datagram,
+                          Time received_at);
+  /// Returns how many it filled; fewer than `out.size()` means that the shard ran empty.
+  /// Calls with the same `shard` must not overlap.
+  [[nodiscard]] std::size_t pop(std::size_t shard, std::span<Datagram> out);
+
+ private:
+  class Shard;
+  std::vector<std::unique_ptr<Shard>> shards_;
+};
+
+}  // namespace throng::io

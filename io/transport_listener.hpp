@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+
+#include "io/clock.hpp"
+#include "io/listener.hpp"
+#include "io/transport.hpp"
+
+namespace throng::io {
+
+/// Serves on any Transport, without threads: drain() itself calls the sink. As with sockets, a
+/// peer's address decides which receiver gets its datagrams.
+class TransportListener final : public Listener {
+ public:
+  TransportListener(std::shared_ptr<Transport> transport, std::shared_ptr<Clock> clock,
+                    std::size_t receivers = 1);
+
+  [[nodiscard]] std::size_t receivers() const override { return receivers_; }
+  void start(DatagramSink& sink) override;
+  void stop() override;
+  /// Gives up after a fixed number of datagrams instead of after `patience`, so that a simulation
+  /// does not depend on the speed of the machine.
+  void drain(Duration patience) override;
+  void send(std::span<const Datagram> datagrams) override;
+
+  [[nodiscard]] Address address() const override;
+  [[nodiscard]] ListenerStats stats() const override;
+
+  static constexpr std::size_t max_datagrams_per_drain = 65'536;
+
+ private:
+  [[nodiscard]] bool receive(Datagram& datagram);
+
+  std::shared_ptr<Transport> transport_;
+  std::shared_ptr<Clock> clock_;
+  std::size_t receivers_;
+
+  std::mutex sink_mutex_;
+  DatagramSink* sink_ = nullptr;
+
+  /// Not held while the sink runs, since the sink may send.
+  mutable std::mutex transport_mutex_;
+  std::uint64_t send_failures_ = 0;
+};
+
+}  // namespace throng::io

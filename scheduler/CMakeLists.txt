@@ -1,0 +1,1 @@
+throng_library(throng_scheduler SOURCES tick_clock.cpp PRIVATE_LINKS TBB::tbb)

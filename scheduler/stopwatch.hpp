@@ -1,0 +1,23 @@
+#pragma once
+
+#include <chrono>
+#include <utility>
+
+#include "scheduler/time.hpp"
+
+namespace throng::scheduler {
+
+/// Times the steps of a tick, in real time whatever clock the game runs on.
+class Stopwatch {
+ public:
+  /// The time since the last lap, or since it was made.
+  Duration lap() {
+    const Time now = std::chrono::steady_clock::now();
+    return now - std::exchange(last_, now);
+  }
+
+ private:
+  Time last_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace throng::scheduler
