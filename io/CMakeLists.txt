@@ -1,2 +1,29 @@
-throng_library(throng_io SOURCES clock.cpp LINKS Threads::Threads)
-add_library(throng_io_server ALIAS throng_io)
+# What a client needs.
+throng_library(throng_io
+  SOURCES
+    address.cpp
+    address_hash.cpp
+    clock.cpp
+    delay_queue.cpp
+    faulty_link.cpp
+    faulty_transport.cpp
+    memory_network.cpp
+    memory_router.cpp
+    periodic_thread.cpp
+    posix.cpp
+    transport_listener.cpp
+    udp_socket.cpp
+  LINKS Threads::Threads)
+
+# Linux only.
+throng_library(throng_io_server
+  SOURCES
+    batch_sender.cpp
+    mmsg_reader.cpp
+    receive_thread.cpp
+    server_socket.cpp
+    shard_queues.cpp
+    udp_listener.cpp
+    uring_reader.cpp
+  LINKS throng_io
+  PRIVATE_LINKS throng_dep::concurrentqueue throng_dep::uring)

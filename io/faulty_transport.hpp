@@ -34,6 +34,7 @@ class FaultyTransport final : public Transport {
   std::shared_ptr<Clock> clock_;
   std::unique_ptr<Direction> outward_;
   std::unique_ptr<Direction> inward_;
+  Time pulled_at_{};
 };
 
 }  // namespace throng::io

@@ -28,12 +28,15 @@ class MemoryNetwork {
   using Filter =
       std::function<bool(const Address& from, const Address& to, std::span<const std::byte> bytes)>;
 
-  /// The most that is held for one endpoint, in flight or unread, counting
-  /// `datagram_overhead_bytes` for each datagram. Further ones are lost.
+  /// The most that is held for one endpoint, in flight or unread, counting 128 bytes more for each
+  /// datagram. Further ones are lost.
   static constexpr std::size_t inbox_bytes = std::size_t{32} * 1024 * 1024;
-  static constexpr std::size_t datagram_overhead_bytes = 128;
 
   MemoryNetwork(std::shared_ptr<Clock> clock, std::uint64_t seed);
+  MemoryNetwork(const MemoryNetwork&) = delete;
+  MemoryNetwork& operator=(const MemoryNetwork&) = delete;
+  /// Removes the filter, since what it refers to may not last as long as the endpoints.
+  ~MemoryNetwork();
 
   /// Port 0 takes a free one. Throws Error if the address is in use.
   [[nodiscard]] std::shared_ptr<MemoryEndpoint> open(const Address& address);

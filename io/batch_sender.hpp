@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <span>
+
+#include <throng/address.hpp>
+
+#include "io/datagram.hpp"
+#include "io/descriptor.hpp"
+
+namespace throng::io {
+
+/// Sends many datagrams in one system call, from any thread and without allocating.
+///
+/// Consecutive datagrams on one path, all of one size but for a shorter last one, cross the
+/// network stack as one message that the kernel or the card cuts up again (UDP GSO).
+class BatchSender {
+ public:
+  /// `family` is the socket's own. The socket must outlive it.
+  BatchSender(const Descriptor& socket, Address::Family family);
+
+  /// Returns how many failed. A failure affects no other datagram.
+  [[nodiscard]] std::size_t send(std::span<const Datagram> datagrams);
+
+ private:
+  /// At most one system call's worth.
+  std::size_t send_batch(std::span<const Datagram> datagrams);
+  /// After the kernel has refused `run` as one message.
+  std::size_t send_apart(std::span<const Datagram> run, int error);
+
+  int socket_;
+  Address::Family family_;
+  std::atomic<bool> segmenting_;
+};
+
+}  // namespace throng::io
