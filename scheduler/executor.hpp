@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "scheduler/function_ref.hpp"
+
+namespace throng::scheduler {
+
+/// The threads behind Workers. The build picks executor_tbb.cpp, or executor_threads.cpp under
+/// ThreadSanitizer, which cannot see how oneTBB synchronises.
+class Executor {
+ public:
+  /// `threads` includes the caller's, and is at least 2.
+  Executor(std::size_t threads, bool pin);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  ~Executor();
+
+  /// Calls task(0) to task(tasks - 1), each once and in parallel as far as threads turn up, and
+  /// returns when all have. There are no more tasks than threads, and none throws.
+  void run(std::size_t tasks, FunctionRef<std::size_t> task);
+
+ private:
+  class Pool;
+  std::unique_ptr<Pool> pool_;
+};
+
+}  // namespace throng::scheduler

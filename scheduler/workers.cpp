@@ -1,0 +1,81 @@
+#include "scheduler/workers.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <utility>
+
+#include "scheduler/cores.hpp"
+#include "scheduler/executor.hpp"
+#include "scheduler/per_worker.hpp"
+
+namespace throng::scheduler {
+
+/// Each worker starts on its own share of the ranges, which is the same from tick to tick and so
+/// still in its cache. When that is done it helps with the others' shares.
+class Workers::Team {
+ public:
+  Team(std::size_t threads, bool pin) : shares_(threads), executor_(threads, pin) {}
+
+  void for_each(std::size_t items, std::size_t grain, Job job) {
+    const std::size_t ranges = (items - 1) / grain + 1;
+    const std::size_t workers = std::min(shares_.size(), ranges);
+    for (std::size_t worker = 0; worker < workers; ++worker) {
+      shares_[worker].next.store(ranges * worker / workers * grain, std::memory_order_relaxed);
+      shares_[worker].end = std::min(ranges * (worker + 1) / workers * grain, items);
+    }
+    executor_.run(workers, [&](std::size_t worker) {
+      try {
+        for (std::size_t turn = 0; turn < workers; ++turn) {
+          work_on(shares_[(worker + turn) % workers], worker, grain, job);
+        }
+      } catch (...) {
+        if (!failed_.exchange(true)) {
+          failure_ = std::current_exception();
+        }
+      }
+    });
+    if (failure_) {
+      failed_ = false;
+      std::rethrow_exception(std::exchange(failure_, nullptr));
+    }
+  }
+
+ private:
+  struct Share {
+    std::atomic<std::size_t> next;
+    std::size_t end;
+  };
+
+  static void work_on(Share& share, std::size_t worker, std::size_t grain, Job job) {
+    while (true) {
+      const std::size_t begin = share.next.fetch_add(grain, std::memory_order_relaxed);
+      if (begin >= share.end) {
+        return;
+      }
+      job(worker, begin, std::min(begin + grain, share.end));
+    }
+  }
+
+  PerWorker<Share> shares_;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+  Executor executor_;
+};
+
+Workers::Workers(std::size_t threads, bool pin)
+    : count_(threads == 0 ? usable_cores() : threads),
+      team_(count_ > 1 ? std::make_unique<Team>(count_, pin) : nullptr) {}
+
+Workers::~Workers() = default;
+
+void Workers::for_each(std::size_t items, std::size_t grain, Job job) {
+  grain = std::max<std::size_t>(grain, 1);
+  if (team_ && items > grain) {
+    team_->for_each(items, grain, job);
+  } else if (items != 0) {
+    job(0, 0, items);
+  }
+}
+
+}  // namespace throng::scheduler
