@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Runs every check on the given files and folders, or on the whole project. A check that fails
+# does not stop the others, so that one run shows everything.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck source=tools/common.sh
+source "$root/tools/common.sh"
+
+files=$(list_files "$@")
+mapfile -t code < <(only_cpp <<<"$files")
+mapfile -t scripts < <(sed -nE '/\.sh$|^dev$|^\.ci\/run$/p' <<<"$files")
+cd "$root"
+
+failed=()
+# check NAME COMMAND...
+check() {
+  say "checking $1"
+  "${@:2}" || failed+=("$1")
+}
+
+if ((${#scripts[@]} > 0)); then
+  check shell shellcheck --external-sources "${scripts[@]}"
+fi
+if ((${#code[@]} > 0)); then
+  check format clang-format-22 --dry-run --Werror "${code[@]}"
+  check layers tools/layers.sh "${code[@]}"
+  check clang-tidy tools/tidy.sh "${code[@]}"
+fi
+
+[[ " ${failed[*]} " != *" format "* ]] || say "./dev format mends the format"
+((${#failed[@]} == 0)) || fail "failed: ${failed[*]}"
+say "all clean"

@@ -1,0 +1,38 @@
+# shellcheck shell=bash disable=SC2034 # ./dev reads the lists.
+# The system packages that ./dev needs, by their Debian names.
+
+build_packages=(
+  g++ cmake ninja-build pkg-config ccache mold
+  libtbb-dev libconcurrentqueue-dev libmimalloc-dev liburing-dev libsodium-dev libhwy-dev
+  libtomlplusplus-dev libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libenet-dev
+  catch2 librapidcheck-dev
+)
+lint_packages=(clang-22 clang-format-22 clang-tidy-22 clang-tools-22 shellcheck jq)
+fuzz_packages=(clang-22 libclang-rt-22-dev)
+
+# Installs those of its arguments that are missing.
+need_packages() {
+  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    say "there is no apt here. If what follows fails, install your system's equivalents of: $*"
+    return
+  fi
+
+  local package installed missing=() as_root=()
+  installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' "$@" 2>/dev/null) ||
+    true
+  for package in "$@"; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "installing ${missing[*]}"
+  # One unreachable source fails the update, though the others may have all that we need.
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+    -o DPkg::Lock::Timeout=300 "${missing[@]}" >&2 ||
+    fail "could not install ${missing[*]}; install them by hand and try again"
+}
