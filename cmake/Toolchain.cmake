@@ -37,6 +37,11 @@ if(THRONG_SANITIZE)
   add_compile_options(
     -fsanitize=${THRONG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${THRONG_SANITIZE})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # Instrumentation makes these fire inside the standard library. The release build has them.
+    add_compile_options(
+      -Wno-maybe-uninitialized -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
+  endif()
 endif()
 if(THRONG_SANITIZE MATCHES "thread")
   add_compile_definitions(THRONG_THREAD_SANITIZER)

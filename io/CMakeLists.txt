@@ -27,3 +27,8 @@ throng_library(throng_io_server
     uring_reader.cpp
   LINKS throng_io
   PRIVATE_LINKS throng_dep::concurrentqueue throng_dep::uring)
+
+if(THRONG_SANITIZE MATCHES "thread" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # It warns that it cannot follow the fences in concurrentqueue.
+  set_source_files_properties(shard_queues.cpp PROPERTIES COMPILE_OPTIONS -Wno-tsan)
+endif()

@@ -6,6 +6,7 @@
 #include <cassert>
 #include <cstdint>
 #include <cstring>
+#include <mutex>
 
 #include <concurrentqueue/concurrentqueue.h>
 
@@ -50,6 +51,17 @@ struct QueueTraits : moodycamel::ConcurrentQueueDefaultTraits {
 
 using Queue = moodycamel::ConcurrentQueue<Cell, QueueTraits>;
 
+// The queue orders the reuse of a block by fences, which ThreadSanitizer cannot follow. For it
+// alone, a lock stands in for them.
+#ifdef THRONG_THREAD_SANITIZER
+using FenceStandIn = std::mutex;
+#else
+struct FenceStandIn {
+  void lock() {}
+  void unlock() {}
+};
+#endif
+
 }  // namespace
 
 class ShardQueues::Shard {
@@ -63,6 +75,7 @@ class ShardQueues::Shard {
   }
 
   bool push(std::size_t producer, const DatagramView& datagram, Time received_at) {
+    const std::scoped_lock lock(fence_stand_in_);
     // The queue's own bound counts blocks, which one producer never gives back to another.
     const bool pushed = held_.fetch_add(1, std::memory_order_relaxed) < capacity_ &&
                         enqueue(lanes_[producer], datagram, received_at);
@@ -73,6 +86,7 @@ class ShardQueues::Shard {
   }
 
   std::size_t pop(std::span<Datagram> out) {
+    const std::scoped_lock lock(fence_stand_in_);
     std::size_t filled = 0;
     // Each call starts at another lane, or a flooded one could starve the rest.
     for (std::size_t turn = 0; turn < lanes_.size() && filled < out.size(); ++turn) {
@@ -129,6 +143,7 @@ class ShardQueues::Shard {
   std::vector<moodycamel::ProducerToken> lanes_;
   alignas(64) std::atomic<std::size_t> held_ = 0;
   std::size_t next_lane_ = 0;
+  FenceStandIn fence_stand_in_;
 };
 
 ShardQueues::ShardQueues(std::size_t shards, std::size_t producers,

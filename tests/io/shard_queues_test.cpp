@@ -108,9 +108,9 @@ TEST_CASE("producers on their own threads lose and reorder nothing") {
   constexpr std::uint32_t producers = 3;
   constexpr std::uint32_t each = 10'000;
   ShardQueues queues(1, producers, 512);
-  std::vector<std::jthread> threads;
+  std::array<std::jthread, producers> threads;
   for (std::uint16_t producer = 0; producer < producers; ++producer) {
-    threads.emplace_back([&queues, producer] {
+    threads[producer] = std::jthread([&queues, producer] {
       for (std::uint32_t i = 0; i < each; ++i) {
         const Datagram datagram = numbered({.port = producer}, i, size_for(i));
         if (!eventually([&] { return queues.push(producer, 0, datagram.view(), {}); })) {
