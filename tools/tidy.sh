@@ -35,7 +35,7 @@ find_inputs() {
     | .[]
     | [(.file | ltrimstr($root)),
        (.command | split($root[:-1]) | join(".") | split($work) | join("")),
-       ($reads[.file] | unique | .[] | ltrimstr($root))]
+       ($reads[.file] | map(ltrimstr($root)) | unique[])]
     | join("\t")' "$work/lint/compile_commands.json"
 }
 
