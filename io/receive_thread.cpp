@@ -80,8 +80,18 @@ void ReceiveThread::stop() {
 }
 
 void ReceiveThread::ask_for_drain() {
-  ++drains_asked_;
-  wake();
+  // Waking the thread every tick would be most of what an empty server costs.
+  if (!is_idle()) {
+    ++drains_asked_;
+    wake();
+  }
+}
+
+bool ReceiveThread::is_idle() const {
+  // The socket is empty, and the thread cannot have emptied it, since it has not left its wait.
+  const std::uint64_t waits = waits_;
+  pollfd socket{.fd = socket_, .events = POLLIN};
+  return waits % 2 == 1 && ::poll(&socket, 1, 0) == 0 && waits_ == waits;
 }
 
 void ReceiveThread::await_drain(Time deadline) {
@@ -137,7 +147,9 @@ void ReceiveThread::nap(Duration duration) {
 bool ReceiveThread::wait_for_datagram() {
   std::array<pollfd, 2> events{
       {{.fd = wake_event_.get(), .events = POLLIN}, {.fd = socket_, .events = POLLIN}}};
+  ++waits_;
   ::poll(events.data(), events.size(), -1);
+  ++waits_;
   clear_event(events[0]);
   return events[1].revents != 0;
 }

@@ -42,6 +42,8 @@ class ReceiveThread {
   void nap(Duration duration);
   bool wait_for_datagram();
   void wake();
+  /// True only if the sink has had all that arrived before the call.
+  [[nodiscard]] bool is_idle() const;
 
   std::size_t receiver_;
   int socket_;
@@ -52,6 +54,8 @@ class ReceiveThread {
   Descriptor wake_event_;
 
   std::atomic<bool> running_ = false;
+  /// Goes up on each side of wait_for_datagram(), so it is odd while the thread is in there.
+  std::atomic<std::uint64_t> waits_ = 0;
   std::atomic<std::uint64_t> drains_asked_ = 0;
   std::mutex mutex_;
   std::condition_variable drained_;
