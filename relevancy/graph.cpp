@@ -1,0 +1,152 @@
+#include "relevancy/graph.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace throng::relevancy {
+namespace {
+
+/// For questions about one actor, which may be asked while a gather's result is still in use.
+GatherScratch& spare_scratch() {
+  thread_local GatherScratch scratch;
+  return scratch;
+}
+
+/// The next power of two, so that actors with cull distances of their own share a few layers.
+Range rounded_up(Range range) {
+  int exponent = 0;
+  std::frexp(range.reach, &exponent);
+  const float reach = std::ldexp(1.0F, exponent);
+  return {reach, reach};
+}
+
+}  // namespace
+
+Graph::Graph(const Policy& policy, std::vector<ClassDescription> classes, std::uint32_t tick_rate)
+    : classes_(std::move(classes)), tick_rate_(tick_rate), rulebook_(policy, classes_, tick_rate) {}
+
+void Graph::set_policy(const Policy& policy) {
+  rulebook_ = Rulebook(policy, classes_, tick_rate_);
+  grids_.drop_layers();
+  for (ActorIndex actor = 0; actor < population_.slots(); ++actor) {
+    if (population_.exists(actor)) {
+      set_team(actor, population_[actor].team);
+      set_group(actor, population_[actor].group);
+      file_in_grid(actor);
+      update_profile(actor);
+    }
+  }
+}
+
+void Graph::add(ActorId actor, std::uint32_t class_index, Vec3 position) {
+  population_.add(actor, class_index);
+  grids_.add(actor.slot, classes_[class_index].has_position ? position : Vec3{});
+  profiles_.resize(population_.slots());
+  file_in_grid(actor.slot);
+  update_profile(actor.slot);
+}
+
+void Graph::remove(ActorIndex actor) {
+  grids_.file(actor, {});
+  population_.remove(actor);
+}
+
+void Graph::set_owner(ActorIndex actor, PlayerId owner) {
+  population_.set_owner(actor, owner);
+}
+
+void Graph::set_team(ActorIndex actor, std::uint32_t team) {
+  population_.set_team(actor, team, plan(actor).by_team);
+}
+
+void Graph::set_group(ActorIndex actor, std::uint32_t group) {
+  population_.set_group(actor, group, plan(actor).by_group);
+}
+
+void Graph::set_carrier(ActorIndex actor, ActorIndex carrier) {
+  population_.set_carrier(actor, carrier);
+}
+
+void Graph::set_dependency(ActorIndex actor, ActorIndex parent) {
+  population_.set_parent(actor, parent);
+}
+
+void Graph::set_cull_distance(ActorIndex actor, std::optional<float> distance) {
+  population_.set_cull_distance(actor, distance);
+  file_in_grid(actor);
+  update_profile(actor);
+}
+
+void Graph::set_priority(ActorIndex actor, std::optional<float> priority) {
+  population_.set_priority(actor, priority);
+  update_profile(actor);
+}
+
+void Graph::gather(const Viewer& viewer, GatherScratch& scratch) const {
+  Inquiry(world(), viewer, scratch).gather();
+}
+
+std::optional<Sighting> Graph::test(const Viewer& viewer, ActorIndex actor) const {
+  return Inquiry(world(), viewer, spare_scratch()).test(actor, Inquiry::Distances::count);
+}
+
+bool Graph::only_out_of_range(const Viewer& viewer, ActorIndex actor) const {
+  Inquiry inquiry(world(), viewer, spare_scratch());
+  return inquiry.test(actor, Inquiry::Distances::ignored).has_value();
+}
+
+Verdict Graph::explain(const Viewer& viewer, ActorIndex actor, GatherScratch& scratch) const {
+  return Inquiry(world(), viewer, scratch).explain(actor);
+}
+
+bool Graph::has_turn(ActorIndex actor, std::uint64_t round) const {
+  for (const Node& node : plan(actor).nodes) {
+    if (node.kind != NodeKind::rotation) {
+      continue;
+    }
+    // The node's actors stand in a ring, class after class, and a window moves around it.
+    const Rotation& rotation = rulebook_.rotations[node.index];
+    std::uint64_t ring = 0;
+    std::uint64_t place = 0;
+    for (const std::uint32_t class_index : rotation.classes) {
+      if (class_index == population_[actor].class_index) {
+        place = ring + population_.place_in_class(actor);
+      }
+      ring += population_.of_class(class_index).size();
+    }
+    const std::uint64_t window = round % ring * rotation.per_tick % ring;
+    if ((place + ring - window) % ring < rotation.per_tick) {
+      return true;
+    }
+  }
+  return !plan(actor).rotates;
+}
+
+bool Graph::takes_turns(const Viewer& viewer, ActorIndex actor, float distance_squared) const {
+  return Judge(world(), viewer).takes_turns(actor, distance_squared);
+}
+
+void Graph::file_in_grid(ActorIndex actor) {
+  const ClassPlan& own = plan(actor);
+  if (!own.has_position) {
+    return;
+  }
+  const std::optional<float> cull_distance = population_[actor].cull_distance;
+  const Range range = own.range(cull_distance);
+  grids_.file(actor,
+              {.node = own.grid,
+               .range = cull_distance ? rounded_up(range) : range,
+               .decisive = !cull_distance && own.required.empty() && own.policy->nearest == 0,
+               .jump_distance = range.jump_distance()});
+}
+
+void Graph::update_profile(ActorIndex actor) {
+  const Actor& record = population_[actor];
+  const ClassPlan& own = plan(actor);
+  const double priority = record.priority ? *record.priority : own.policy->priority;
+  profiles_[actor] = {record.class_index,
+                      Importance::of(priority, own.range(record.cull_distance).cull)};
+}
+
+}  // namespace throng::relevancy

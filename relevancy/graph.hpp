@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <throng/policy.hpp>
+#include <throng/types.hpp>
+
+#include "relevancy/grids.hpp"
+#include "relevancy/inquiry.hpp"
+#include "relevancy/pace.hpp"
+#include "relevancy/population.hpp"
+#include "relevancy/rulebook.hpp"
+#include "relevancy/sightings.hpp"
+#include "relevancy/viewer.hpp"
+
+namespace throng::relevancy {
+
+/// Decides which actors are relevant to whom. One thread changes it, but for move(); any number
+/// may read it while none does.
+///
+/// In order of strength: a hide, a show, ownership, the required nodes, then any of the class's
+/// nodes. Whatever carries a relevant actor is relevant too, unless it is hidden.
+class Graph {
+ public:
+  /// The policy has been checked.
+  Graph(const Policy& policy, std::vector<ClassDescription> classes, std::uint32_t tick_rate);
+
+  /// Keeps every actor and all that was set on it.
+  void set_policy(const Policy& policy);
+
+  /// Its slot is free. A class without a position ignores `position`.
+  void add(ActorId actor, std::uint32_t class_index, Vec3 position);
+  /// Also unties it from its carrier, its riders, its dependents and what it depends on.
+  void remove(ActorIndex actor);
+  /// Safe from several threads at once, for different actors. The position is finite.
+  [[nodiscard]] Move move(ActorIndex actor, Vec3 position) { return grids_.move(actor, position); }
+  void rebin(ActorIndex actor) { grids_.rebin(actor); }
+
+  void set_owner(ActorIndex actor, PlayerId owner);
+  /// For these two, 0 is none.
+  void set_team(ActorIndex actor, std::uint32_t team);
+  void set_group(ActorIndex actor, std::uint32_t group);
+  /// For these two, `no_actor` is none, and the caller rules out cycles of one kind.
+  void set_carrier(ActorIndex actor, ActorIndex carrier);
+  void set_dependency(ActorIndex actor, ActorIndex parent);
+  /// For these two, nothing restores the class's own.
+  void set_cull_distance(ActorIndex actor, std::optional<float> distance);
+  void set_priority(ActorIndex actor, std::optional<float> priority);
+
+  /// Fills `scratch.sightings` with all that is relevant to the viewer, or in a margin.
+  void gather(const Viewer& viewer, GatherScratch& scratch) const;
+  /// What gather() would say of one actor, but that it cannot rank: where `nearest` alone would
+  /// decide, it gives a sighting that does not enter.
+  [[nodiscard]] std::optional<Sighting> test(const Viewer& viewer, ActorIndex actor) const;
+  /// For an actor without a sighting: true if distance alone keeps it out, so that it may linger.
+  [[nodiscard]] bool only_out_of_range(const Viewer& viewer, ActorIndex actor) const;
+  [[nodiscard]] Verdict explain(const Viewer& viewer, ActorIndex actor,
+                                GatherScratch& scratch) const;
+
+  /// `distance_squared` is the sighting's.
+  [[nodiscard]] Pace pace(const Viewer& viewer, ActorIndex actor, float distance_squared) const {
+    const Profile& profile = profiles_[actor];
+    const ClassPlan& own = rulebook_.classes[profile.class_index];
+    const bool behind = own.pacing.minds_direction() && is_behind(viewer, position(actor));
+    Pace pace = own.pacing.at(distance_squared, profile.importance, behind);
+    pace.takes_turns = own.rotates && takes_turns(viewer, actor, distance_squared);
+    return pace;
+  }
+  /// `round` counts the ticks that have run.
+  [[nodiscard]] bool has_turn(ActorIndex actor, std::uint64_t round) const;
+
+  [[nodiscard]] const ClassRules& rules(ActorIndex actor) const {
+    return rulebook_.classes[profiles_[actor].class_index].rules;
+  }
+  [[nodiscard]] Vec3 position(ActorIndex actor) const { return grids_.position(actor); }
+  [[nodiscard]] std::uint32_t team(ActorIndex actor) const { return population_[actor].team; }
+  [[nodiscard]] ActorIndex dependency(ActorIndex actor) const { return population_[actor].parent; }
+  [[nodiscard]] std::span<const ActorIndex> dependents(ActorIndex actor) const {
+    return population_.dependents(actor);
+  }
+  /// Whether its relevance can decide another's: it has a carrier or dependents.
+  [[nodiscard]] bool has_ties(ActorIndex actor) const { return population_.has_ties(actor); }
+  /// An eye that has moved this far since its last gather should gather again at once.
+  [[nodiscard]] float jump_distance() const { return rulebook_.jump_distance; }
+
+ private:
+  /// What pace() and rules() read, kept apart so that it stays in the cache.
+  struct Profile {
+    std::uint32_t class_index = 0;
+    Importance importance{};
+  };
+
+  [[nodiscard]] World world() const { return {rulebook_, population_, grids_}; }
+  [[nodiscard]] const ClassPlan& plan(ActorIndex actor) const {
+    return rulebook_.classes[population_[actor].class_index];
+  }
+  [[nodiscard]] bool takes_turns(const Viewer& viewer, ActorIndex actor,
+                                 float distance_squared) const;
+  /// These two bring what is derived from an actor's settings and the policy up to date.
+  void file_in_grid(ActorIndex actor);
+  void update_profile(ActorIndex actor);
+
+  std::vector<ClassDescription> classes_;
+  std::uint32_t tick_rate_;
+  Rulebook rulebook_;
+  Population population_;
+  Grids grids_;
+  std::vector<Profile> profiles_;
+};
+
+}  // namespace throng::relevancy

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include <throng/policy.hpp>
+#include <throng/types.hpp>
+
+#include "relevancy/geometry.hpp"
+#include "relevancy/grid_layer.hpp"
+#include "relevancy/sightings.hpp"
+#include "relevancy/viewer.hpp"
+
+namespace throng::relevancy {
+
+/// What moving an actor has left to do.
+struct Move {
+  bool changes_cell = false;  ///< Call rebin() before the graph is read again.
+  bool jumped = false;        ///< So far that views should not wait for their next gather.
+};
+
+/// Where every actor is, and a layer of cells for each range at which some are seen.
+class Grids {
+ public:
+  /// How an actor is to be found.
+  struct Filing {
+    const NodePolicy* node = nullptr;  ///< None: it is not.
+    Range range{};
+    /// Being in range settles it. Otherwise the actor is only a candidate.
+    bool decisive = false;
+    float jump_distance = std::numeric_limits<float>::infinity();
+  };
+
+  /// The actor is in no layer until it is filed.
+  void add(ActorIndex actor, Vec3 position);
+  void file(ActorIndex actor, const Filing& filing);
+  /// Leaves every actor where it is, and in no layer.
+  void drop_layers();
+
+  [[nodiscard]] Move move(ActorIndex actor, Vec3 position) {
+    Spot& spot = spots_[actor];
+    const bool jumped = squared_distance(spot.position, position) > spot.jump_squared;
+    spot.position = position;
+    const bool stays =
+        spot.layer == no_layer || layers_[spot.layer].cells.overwrite(spot.address, position);
+    return {.changes_cell = !stays, .jumped = jumped};
+  }
+  void rebin(ActorIndex actor);
+
+  [[nodiscard]] Vec3 position(ActorIndex actor) const { return spots_[actor].position; }
+
+  /// Adds each actor within reach to one of the sets, neither of which has any yet.
+  void search(const Viewer& viewer, std::vector<GridLayer::Run>& scratch, Sightings& decided,
+              Sightings& candidates) const;
+
+ private:
+  static constexpr std::uint32_t no_layer = ~std::uint32_t{0};
+
+  struct Layer {
+    GridLayer cells;
+    Range range;
+    bool decisive;
+  };
+
+  struct Spot {
+    Vec3 position{};
+    float jump_squared = std::numeric_limits<float>::infinity();
+    std::uint32_t layer = no_layer;
+    GridLayer::Address address{};
+  };
+
+  [[nodiscard]] std::uint32_t layer_for(const Filing& filing);
+  void transfer(ActorIndex actor, std::uint32_t layer);
+
+  std::vector<Layer> layers_;
+  std::vector<Spot> spots_;
+};
+
+}  // namespace throng::relevancy
