@@ -1,0 +1,140 @@
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <set>
+#include <vector>
+
+#include "relevancy/grid_layer.hpp"
+#include "tests/relevancy/dice.hpp"
+#include "tests/relevancy/scene.hpp"
+#include "tests/support/catch.hpp"
+
+namespace throng::relevancy {
+namespace {
+
+using Actors = Scene::Actors;
+
+TEST_CASE("an actor is re-binned only when it crosses into another cell") {
+  Scene scene;
+  const ActorIndex actor = scene.add(Scene::pawn, {10, 10, 0});
+  CHECK_FALSE(scene.graph.move(actor, {10, 10, 0}).changes_cell);
+  CHECK_FALSE(scene.graph.move(actor, {74, 1, 0}).changes_cell);
+  CHECK_FALSE(scene.graph.move(actor, {74, 1, 500}).changes_cell);
+  CHECK(scene.gather().empty());
+  CHECK(scene.graph.move(actor, {-1, 1, 0}).changes_cell);
+  scene.graph.rebin(actor);
+  CHECK_FALSE(scene.graph.move(actor, {-1, 1, 0}).changes_cell);
+  CHECK(scene.gather() == Actors{actor});
+}
+
+TEST_CASE("a still actor stays in its cell while crowds come and go") {
+  GridLayer layer(Lattice(10, UpAxis::z));
+  const GridLayer::Address still = layer.insert(0, {5, 5, 0});
+  for (ActorIndex crowd = 1; crowd < 100; crowd += 7) {
+    std::vector<GridLayer::Address> addresses;
+    for (ActorIndex actor = 1; actor <= crowd; ++actor) {
+      addresses.push_back(layer.insert(actor, {6, 6, 0}));
+    }
+    for (; !addresses.empty(); addresses.pop_back()) {
+      REQUIRE(layer.erase(addresses.back()) == no_actor);
+    }
+  }
+  REQUIRE(layer.overwrite(still, {4, 4, 0}));
+  std::vector<GridLayer::Run> cells;
+  layer.find_cells({.position = {5, 5, 0}}, 1, cells);
+  REQUIRE(cells.size() == 1);
+  REQUIRE(cells[0].size() == 1);
+  CHECK(cells[0][0].actor == 0);
+  CHECK(cells[0][0].position == Vec3{4, 4, 0});
+}
+
+TEST_CASE("a traveller reuses the cell and the memory that it leaves") {
+  GridLayer layer(Lattice(10, UpAxis::z));
+  std::set<std::uint32_t> cells_used;
+  std::set<const GridLayer::Entry*> memory_used;
+  for (int step = 0; step < 1'000; ++step) {
+    const Vec3 position{static_cast<float>(step) * 10, 0, 0};
+    const GridLayer::Address address = layer.insert(0, position);
+    std::vector<GridLayer::Run> cells;
+    layer.find_cells({.position = position}, 1, cells);
+    cells_used.insert(address.cell);
+    memory_used.insert(cells.at(0).data());
+    REQUIRE(layer.erase(address) == no_actor);
+  }
+  CHECK(cells_used.size() == 1);
+  CHECK(memory_used.size() == 1);
+}
+
+TEST_CASE("a search skips the cells that are outside its circle or its cone") {
+  GridLayer layer(Lattice(10, UpAxis::z));
+  ActorIndex actor = 0;
+  for (int x = -20; x < 20; ++x) {
+    for (int y = -20; y < 20; ++y) {
+      (void)layer.insert(actor++, {static_cast<float>(x) * 10, static_cast<float>(y) * 10, 0});
+    }
+  }
+  std::vector<GridLayer::Run> cells;
+  layer.find_cells({.position = {5, 5, 0}}, 20, cells);
+  CHECK(cells.size() == 5 * 5 - 4);
+
+  cells.clear();
+  layer.find_cells({{5, 5, 0}, {1, 0, 0}, 0.999F, 0.125F}, 20, cells);
+  CHECK(cells.size() == 5 * 5 - 4 + 17 * 3);
+}
+
+TEST_CASE("a dense world is searched exactly, whichever axis is up") {
+  const UpAxis up = GENERATE(UpAxis::x, UpAxis::y, UpAxis::z, UpAxis::none);
+  Scene scene({.nodes = {{"land", {.cell_size = 7, .up = up}}},
+               .classes = {{"pawn", {.nodes = {"land"}, .cull_distance = 15}}}});
+  Dice dice(1);
+  const auto anywhere = [&] { return Vec3{dice.within(60), dice.within(60), dice.within(60)}; };
+  for (int i = 0; i < 10'000; ++i) {
+    scene.add(Scene::pawn, anywhere());
+  }
+  for (int step = 0; step < 100; ++step) {
+    const Vec3 eye = anywhere();
+    const bool scoped = step % 2 == 0;
+    scene.viewer.eyes = {{eye, {0, -1, 0}, 0.75F, scoped ? 0.5F : 1}};
+    Actors expected;
+    for (ActorIndex actor = 0; actor < scene.count; ++actor) {
+      const Vec3 at = scene.graph.position(actor);
+      const double distance = std::hypot(double{at.x - eye.x}, at.y - eye.y, at.z - eye.z);
+      const bool magnified = scoped && eye.y - at.y >= 0.75 * distance;
+      if (distance <= (magnified ? 30.001 : 15.001)) {
+        expected.push_back(actor);
+      }
+    }
+    REQUIRE(scene.gather() == expected);
+  }
+}
+
+TEST_CASE("the world has no bounds, and neither has a cull distance") {
+  constexpr float most = std::numeric_limits<float>::max();
+  Scene scene({.nodes = {{"space", {.cell_size = 0.001, .up = UpAxis::none}}},
+               .classes = {{"pawn", {.nodes = {"space"}}}}});
+  const ActorIndex far = scene.add(Scene::pawn, {1e9F, -1e9F, 1e9F});
+  const ActorIndex edge = scene.add(Scene::pawn, {most, -most, most});
+  CHECK(scene.gather().empty());
+  scene.viewer.eyes[0].position = {1e9F + 128, -1e9F, 1e9F};
+  CHECK(scene.gather() == Actors{far});
+  scene.viewer.eyes[0].position = {most, -most, most};
+  CHECK(scene.gather() == Actors{edge});
+
+  scene.graph.set_cull_distance(far, std::numeric_limits<float>::infinity());
+  scene.viewer.eyes = {{{-1e15F, 0, 0}, {1, 0, 0}, -1, 0.05F}};
+  CHECK(scene.gather() == Actors{far});
+}
+
+TEST_CASE("a step is a jump if it is long for the actor's cull distance") {
+  Scene scene({.classes = {{"piece", {.cull_distance = 20, .leave_margin = 4}}}});
+  const ActorIndex pawn = scene.add(Scene::pawn);
+  const ActorIndex piece = scene.add(Scene::piece);
+  CHECK(scene.graph.jump_distance() == 4);
+  CHECK_FALSE(scene.graph.move(pawn, {14, 0, 0}).jumped);
+  CHECK(scene.graph.move(pawn, {30, 0, 0}).jumped);
+  CHECK_FALSE(scene.graph.move(piece, {3, 0, 0}).jumped);
+  CHECK(scene.graph.move(piece, {8, 0, 0}).jumped);
+}
+
+}  // namespace
+}  // namespace throng::relevancy

@@ -1,0 +1,131 @@
+#include "tests/relevancy/random_world.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <string>
+
+#include "tests/support/catch.hpp"
+
+namespace throng::relevancy {
+namespace {
+
+using Reading = BruteForce::Reading;
+
+/// Calls `check(world, viewer)` between changes to each of many worlds.
+template <class Check>
+void for_random_views(std::uint64_t worlds, const Check& check) {
+  for (std::uint64_t seed = 1; seed <= worlds; ++seed) {
+    RandomWorld world(seed);
+    for (int step = 0; step < 12; ++step) {
+      CAPTURE(seed, step);
+      for (int i = 0; i < 20; ++i) {
+        world.change();
+      }
+      check(world, world.viewer());
+    }
+  }
+}
+
+/// So that a failure shows where two views differ.
+std::string describe(const View& view) {
+  std::string text;
+  for (const auto& [actor, seen] : view) {
+    text += std::to_string(actor) + (seen.enters ? " enters at " : " stays at ") +
+            std::to_string(seen.distance_squared) + "\n";
+  }
+  return text;
+}
+
+TEST_CASE("gather() finds what brute force finds, each actor once") {
+  GatherScratch scratch;
+  for_random_views(600, [&](const RandomWorld& world, const Viewer& viewer) {
+    world.graph().gather(viewer, scratch);
+    View found;
+    std::size_t indexed = 0;
+    for (const Sighting& sighting : scratch.sightings.all()) {
+      found[sighting.actor] = {sighting.enters, sighting.distance_squared};
+      indexed += scratch.sightings.find(sighting.actor) == &sighting;
+    }
+    REQUIRE(describe(found) == describe(BruteForce(world.plain(), viewer, Reading::full).view()));
+    REQUIRE(found.size() == scratch.sightings.all().size());
+    REQUIRE(found.size() == indexed);
+  });
+}
+
+TEST_CASE("test() says of each actor what brute force says, but for rank") {
+  for_random_views(300, [](const RandomWorld& world, const Viewer& viewer) {
+    View found;
+    for (const auto& [index, actor] : world.plain().actors) {
+      if (const std::optional<Sighting> sighting = world.graph().test(viewer, index)) {
+        found[sighting->actor] = {sighting->enters, sighting->distance_squared};
+      }
+    }
+    const BruteForce expected(world.plain(), viewer, Reading::without_ranking);
+    REQUIRE(describe(found) == describe(expected.view()));
+  });
+}
+
+TEST_CASE("an actor is only out of range if it would be relevant at any distance") {
+  for_random_views(200, [](const RandomWorld& world, const Viewer& viewer) {
+    const BruteForce near(world.plain(), viewer, Reading::without_distances);
+    for (const auto& [index, actor] : world.plain().actors) {
+      const ActorIndex slot = index;
+      CAPTURE(slot);
+      REQUIRE(world.graph().only_out_of_range(viewer, slot) == near.view().contains(slot));
+    }
+  });
+}
+
+TEST_CASE("explain() gives the reason that brute force gives") {
+  GatherScratch scratch;
+  std::set<Relevance> reasons_given;
+  for_random_views(150, [&](const RandomWorld& world, const Viewer& viewer) {
+    const BruteForce expected(world.plain(), viewer, Reading::full);
+    for (const auto& [index, actor] : world.plain().actors) {
+      const ActorIndex slot = index;
+      CAPTURE(slot);
+      const Verdict verdict = world.graph().explain(viewer, slot, scratch);
+      const BruteForce::Reason reason = expected.reason(actor);
+      REQUIRE(verdict.relevance == reason.relevance);
+      REQUIRE(std::string(verdict.node) == reason.node);
+      REQUIRE(verdict.distance == std::sqrt(reason.distance_squared));
+      reasons_given.insert(verdict.relevance);
+    }
+  });
+  // Every reason before torn_off, which the graph knows nothing of, has come up.
+  REQUIRE(reasons_given.size() == static_cast<std::size_t>(Relevance::torn_off));
+}
+
+TEST_CASE("the graph keeps track of ties through removals") {
+  for_random_views(50, [](const RandomWorld& world, const Viewer&) {
+    for (const auto& [index, actor] : world.plain().actors) {
+      std::multiset<ActorIndex> dependents;
+      for (const auto& [other_index, other] : world.plain().actors) {
+        if (other.parent == index) {
+          dependents.insert(other_index);
+        }
+      }
+      const std::span<const ActorIndex> listed = world.graph().dependents(index);
+      REQUIRE(std::multiset(listed.begin(), listed.end()) == dependents);
+      REQUIRE(world.graph().dependency(index) == actor.parent);
+      REQUIRE(world.graph().has_ties(index) == (actor.carrier != no_actor || !dependents.empty()));
+    }
+  });
+}
+
+TEST_CASE("the order of sightings does not depend on which scratch gathers them") {
+  GatherScratch used;
+  for_random_views(50, [&](const RandomWorld& world, const Viewer& viewer) {
+    GatherScratch fresh;
+    world.graph().gather(viewer, used);
+    world.graph().gather(viewer, fresh);
+    const std::span<Sighting> a = used.sightings.all();
+    const std::span<Sighting> b = fresh.sightings.all();
+    REQUIRE(std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                       [](Sighting x, Sighting y) { return x.actor == y.actor; }));
+  });
+}
+
+}  // namespace
+}  // namespace throng::relevancy
