@@ -9,8 +9,12 @@ throng_library(throng_relevancy
     pacing.cpp
     population.cpp
     rulebook.cpp
-    selection.cpp)
+    selection.cpp
+    sieve.cpp
+  PRIVATE_LINKS hwy::hwy)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  # A fused multiply would round a distance differently from one path, or machine, to the next.
+  target_compile_options(throng_relevancy PRIVATE -ffp-contract=off)
   # Otherwise each square root carries a branch and a call that sets errno.
   target_compile_options(throng_relevancy PRIVATE -fno-math-errno)
 endif()

@@ -1,6 +1,6 @@
 #include "relevancy/graph.hpp"
 
-#include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <utility>
 
@@ -101,6 +101,7 @@ Verdict Graph::explain(const Viewer& viewer, ActorIndex actor, GatherScratch& sc
 }
 
 bool Graph::has_turn(ActorIndex actor, std::uint64_t round) const {
+  assert(population_.exists(actor) && "only a live actor has a place in a rotation");
   for (const Node& node : plan(actor).nodes) {
     if (node.kind != NodeKind::rotation) {
       continue;

@@ -57,6 +57,7 @@ class Graph {
   [[nodiscard]] std::optional<Sighting> test(const Viewer& viewer, ActorIndex actor) const;
   /// For an actor without a sighting: true if distance alone keeps it out, so that it may linger.
   [[nodiscard]] bool only_out_of_range(const Viewer& viewer, ActorIndex actor) const;
+  /// Costs a gather. The node's name is valid until the policy changes.
   [[nodiscard]] Verdict explain(const Viewer& viewer, ActorIndex actor,
                                 GatherScratch& scratch) const;
 
@@ -69,7 +70,7 @@ class Graph {
     pace.takes_turns = own.rotates && takes_turns(viewer, actor, distance_squared);
     return pace;
   }
-  /// `round` counts the ticks that have run.
+  /// `round` counts the ticks that have run. An actor in no rotation always has its turn.
   [[nodiscard]] bool has_turn(ActorIndex actor, std::uint64_t round) const;
 
   [[nodiscard]] const ClassRules& rules(ActorIndex actor) const {

@@ -9,7 +9,7 @@ namespace {
 using Run = GridLayer::Run;
 
 /// The innermost loop of a gather. Whether an entry is in range cannot be predicted, so each is
-/// written, and kept or not without a branch.
+/// written, and kept or not without a branch. Vector code is no quicker on runs this short.
 template <class Measure>
 void scan(const std::vector<Run>& cells, Range range, Sightings& sightings, Measure measure) {
   std::size_t entries = 0;
@@ -31,9 +31,9 @@ void scan(const std::vector<Run>& cells, Range range, Sightings& sightings, Meas
 }
 
 void drop_repeats(std::vector<Run>& cells) {
-  std::sort(cells.begin(), cells.end(), [](Run a, Run b) { return a.data() < b.data(); });
+  std::ranges::sort(cells, [](Run a, Run b) { return a.data() < b.data(); });
   const auto same = [](Run a, Run b) { return a.data() == b.data(); };
-  cells.erase(std::unique(cells.begin(), cells.end(), same), cells.end());
+  cells.erase(std::ranges::unique(cells, same).begin(), cells.end());
 }
 
 }  // namespace

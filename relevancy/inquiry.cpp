@@ -173,12 +173,13 @@ void Inquiry::settle_candidates() {
   for (bool changed = candidates.size() > 1; changed;) {
     changed = false;
     // Backwards, each comes before the one that it was nominated for.
-    for (auto candidate = candidates.rbegin(); candidate != candidates.rend(); ++candidate) {
-      const Actor& actor = world_.population[candidate->actor];
+    for (std::size_t place = candidates.size(); place-- > 0;) {
+      const ActorIndex candidate = candidates[place].actor;
+      const Actor& actor = world_.population[candidate];
       if (const Sighting* parent = sightings_.find(actor.parent)) {
-        changed |= offer_to_dependent(candidate->actor, *parent);
+        changed |= offer_to_dependent(candidate, *parent);
       }
-      const Sighting* rider = sightings_.find(candidate->actor);
+      const Sighting* rider = sightings_.find(candidate);
       if (rider != nullptr && candidates_.find(actor.carrier) != nullptr) {
         changed |= offer_to_carrier(actor.carrier, *rider);
       }

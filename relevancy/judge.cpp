@@ -101,7 +101,7 @@ Verdict Judge::explain_absence(ActorIndex actor, const Evidence& evidence) const
 }
 
 bool Judge::shown(ActorIndex actor) const {
-  return std::binary_search(viewer_.shown.begin(), viewer_.shown.end(), actor);
+  return std::ranges::binary_search(viewer_.shown, actor);
 }
 
 bool Judge::owned(ActorIndex actor) const {

@@ -48,7 +48,7 @@ class Judge {
   }
 
   [[nodiscard]] bool hidden(ActorIndex actor) const {
-    return std::binary_search(viewer_.hidden.begin(), viewer_.hidden.end(), actor);
+    return std::ranges::binary_search(viewer_.hidden, actor);
   }
 
   /// As in a sighting.

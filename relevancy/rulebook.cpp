@@ -22,8 +22,7 @@ const Value* inherit(const std::map<std::string, Value>& by_name,
 }
 
 bool has(const std::vector<Node>& nodes, NodeKind kind) {
-  return std::any_of(nodes.begin(), nodes.end(),
-                     [kind](const Node& node) { return node.kind == kind; });
+  return std::ranges::any_of(nodes, [kind](const Node& node) { return node.kind == kind; });
 }
 
 std::vector<Node> look_up(const std::vector<std::string>& names, const NodesByName& nodes) {

@@ -52,6 +52,9 @@ struct Selection {
   bool saving = false;
 };
 
+struct Sieve;
+struct Summary;
+
 /// Picks the most urgent candidates that fit the budget. One that does not fit yields to one that
 /// does, unless it is overdue or own. Of two that are equally urgent, the earlier goes first.
 /// Each worker has its own Selector.
@@ -61,12 +64,21 @@ class Selector {
   [[nodiscard]] Selection select(std::span<Candidate> candidates, std::size_t budget);
 
  private:
-  void fill_gap(std::span<const Candidate> candidates, const Candidate& blocker, std::size_t gap);
+  // A numbered candidate has its place in the caller's list for a tag. The blocker is the most
+  // urgent one that does not fit; all before it are chosen, and charged to `budget` on the way.
+  [[nodiscard]] std::span<Candidate> copy_numbered(std::span<const Candidate> candidates,
+                                                   Sieve sieve, std::vector<Candidate>& out);
+  [[nodiscard]] std::span<Candidate> narrow(std::span<const Candidate> numbered, const Summary& all,
+                                            std::size_t& budget);
+  [[nodiscard]] Candidate find_blocker(std::span<Candidate> boundary, std::size_t& budget);
+  void fill_gap(std::span<Candidate> cheap, Candidate blocker, std::size_t gap);
+  [[nodiscard]] std::size_t move_chosen_to_front(std::span<Candidate> candidates,
+                                                 const Candidate& blocker);
 
-  // In these two, a tag is the candidate's place in the caller's list.
+  std::vector<std::uint32_t> places_;   ///< What the last sift found.
   std::vector<Candidate> boundary_;     ///< Those among which the budget runs out.
-  std::vector<Candidate> small_;        ///< Those that might fit what the most urgent leave over.
-  std::vector<std::uint32_t> fillers_;  ///< The places of those that did.
+  std::vector<Candidate> cheap_;        ///< Those that might fit the gap that the blocker leaves,
+  std::vector<std::uint32_t> fillers_;  ///< and the places of those that did.
 };
 
 }  // namespace throng::relevancy

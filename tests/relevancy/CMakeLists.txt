@@ -8,4 +8,4 @@ throng_test(relevancy_tests
     random_world.cpp
     random_world_test.cpp
     selection_test.cpp
-  LINKS throng_relevancy)
+  LINKS throng_relevancy hwy::hwy)

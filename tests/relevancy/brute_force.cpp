@@ -142,7 +142,7 @@ BruteForce::Answer BruteForce::in_view(ActorIndex actor) const {
 
 bool BruteForce::passes(const std::string& node, const PlainActor& actor) const {
   const ActorTest& test = world_.policy.custom_kinds.at(world_.policy.nodes.at(node).custom_kind);
-  return std::any_of(viewer_.players.begin(), viewer_.players.end(), [&](PlayerId player) {
+  return std::ranges::any_of(viewer_.players, [&](PlayerId player) {
     std::uint8_t verdict = 1;
     try {
       test(player, {&actor.id, 1}, {&verdict, 1});
@@ -197,7 +197,7 @@ BruteForce::Answer BruteForce::among_nearest(const PlainActor& actor) const {
   if (closer.size() < policy.nearest) {
     return yes;
   }
-  std::sort(closer.begin(), closer.end());
+  std::ranges::sort(closer);
   const double last = std::sqrt(double{closer[policy.nearest - 1].first});
   return std::sqrt(double{own.first}) < last + policy.leave_margin ? stays : no;
 }

@@ -122,8 +122,7 @@ TEST_CASE("the order of sightings does not depend on which scratch gathers them"
     world.graph().gather(viewer, fresh);
     const std::span<Sighting> a = used.sightings.all();
     const std::span<Sighting> b = fresh.sightings.all();
-    REQUIRE(std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                       [](Sighting x, Sighting y) { return x.actor == y.actor; }));
+    REQUIRE(std::ranges::equal(a, b, [](Sighting x, Sighting y) { return x.actor == y.actor; }));
   });
 }
 

@@ -35,7 +35,7 @@ struct Scene {
         actors.push_back(sighting.actor);
       }
     }
-    std::sort(actors.begin(), actors.end());
+    std::ranges::sort(actors);
     return actors;
   }
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include <hwy/targets.h>
+
 #include "tests/relevancy/dice.hpp"
 #include "tests/support/catch.hpp"
 
@@ -17,8 +19,9 @@ struct Outcome {
 
 /// For candidates whose tags rise.
 Outcome by_sorting(std::vector<Candidate> candidates, std::size_t budget) {
-  std::stable_sort(candidates.begin(), candidates.end(),
-                   [](const Candidate& a, const Candidate& b) { return a.urgency > b.urgency; });
+  std::ranges::sort(candidates, [](const Candidate& a, const Candidate& b) {
+    return a.urgency != b.urgency ? a.urgency > b.urgency : a.tag < b.tag;
+  });
   Outcome outcome;
   for (const Candidate& candidate : candidates) {
     if (candidate.cost <= budget) {
@@ -29,7 +32,7 @@ Outcome by_sorting(std::vector<Candidate> candidates, std::size_t budget) {
       break;
     }
   }
-  std::sort(outcome.tags.begin(), outcome.tags.end());
+  std::ranges::sort(outcome.tags);
   return outcome;
 }
 
@@ -60,9 +63,20 @@ std::vector<Candidate> random_candidates(Dice& dice, std::uint32_t count) {
   return candidates;
 }
 
-TEST_CASE("select() picks what a sort would") {
+/// Holds Highway to one instruction set while it lives.
+struct OnlyTarget {
+  explicit OnlyTarget(std::int64_t target) { hwy::SetSupportedTargetsForTest(target); }
+  OnlyTarget(const OnlyTarget&) = delete;
+  OnlyTarget& operator=(const OnlyTarget&) = delete;
+  ~OnlyTarget() { hwy::SetSupportedTargetsForTest(0); }
+};
+
+TEST_CASE("select() picks what a sort would, on every instruction set") {
+  const std::int64_t target = GENERATE(from_range(hwy::SupportedAndGeneratedTargets()));
+  const OnlyTarget only(target);
+  CAPTURE(hwy::TargetName(target));
   Selector selector;
-  for (std::uint64_t seed = 1; seed <= 6'000; ++seed) {
+  for (std::uint64_t seed = 1; seed <= 4'000; ++seed) {
     CAPTURE(seed);
     Dice dice(seed);
     const std::vector<Candidate> candidates =
@@ -88,12 +102,21 @@ TEST_CASE("select() copes with a million candidates, and with costs that overflo
   require_as_sorted(selector, candidates, 0xffff'ffff);
 }
 
+TEST_CASE("select() takes all that are cheap when only one large candidate is in the way") {
+  std::vector<Candidate> candidates{{5, 1'000, 0}};
+  for (std::uint32_t i = 1; i < 100; ++i) {
+    candidates.push_back({i % 3, 2, i});
+  }
+  Selector selector;
+  CHECK(selector.select(candidates, 500).count == 99);
+}
+
 TEST_CASE("select() fills the gap when large and small candidates alternate") {
   // Each large one is just too large by the time that its turn comes.
   constexpr std::uint32_t budget = 500;
-  std::vector<Candidate> candidates;
+  std::vector<Candidate> candidates(2 * budget);
   for (std::uint32_t i = 0; i < 2 * budget; ++i) {
-    candidates.push_back({10'000 - i, i % 2 == 0 ? 1 : budget - i / 2, i});
+    candidates[i] = {10'000 - i, i % 2 == 0 ? 1 : budget - i / 2, i};
   }
   Selector selector;
   require_as_sorted(selector, candidates, budget);
