@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -67,13 +68,33 @@ class Client {
   /// Changes ClientConfig::bytes_per_second.
   void set_bytes_per_second(std::uint32_t bytes_per_second);
 
-  /// Null if the actor is not here or not a T. Valid until it despawns.
+  /// Null if the actor is not here, or neither is nor extends a T. Valid until it despawns.
   template <class T>
   [[nodiscard]] const T* get(ActorId actor) const {
-    return static_cast<const T*>(get_erased(detail::type_key<T>(), actor));
+    return get<T>(SubobjectId{.actor = actor});
+  }
+  template <class T>
+  [[nodiscard]] const T* get(SubobjectId subobject) const {
+    return static_cast<const T*>(get_erased(detail::type_key<T>(), subobject));
+  }
+  /// One field by name, as for a class described at run time. Null unless it is here and is a V.
+  template <class V>
+  [[nodiscard]] const V* get_field(ActorId actor, std::string_view field) const {
+    return static_cast<const V*>(get_field_erased(detail::type_key<V>(), actor, field));
   }
   [[nodiscard]] bool knows(ActorId actor) const;
   [[nodiscard]] bool owns(ActorId actor) const;
+  [[nodiscard]] bool paused(ActorId actor) const;
+  /// `authority` only while the Despawned event of a torn-off actor is current.
+  [[nodiscard]] Role role(ActorId actor) const;
+  /// In the order in which they were added.
+  [[nodiscard]] std::vector<SubobjectId> subobjects(ActorId actor) const;
+  /// What the actor is attached to, or none.
+  [[nodiscard]] ActorId parent(ActorId actor) const;
+  /// Its position composed with its parents'. Nothing if it has none, or a parent is not here.
+  [[nodiscard]] std::optional<Vec3> world_position(ActorId actor) const;
+  /// Empty for no asset. Valid until the next connection begins.
+  [[nodiscard]] std::string_view asset_name(AssetId asset) const;
   /// The actor that the player in this seat possesses, or none.
   [[nodiscard]] ActorId possessed(Seat seat = 0) const;
   /// Every actor that is here, in no particular order.
@@ -81,10 +102,29 @@ class Client {
   /// Lasts until the actor despawns. Throws Error if it is not here.
   void set_user_value(ActorId actor, std::uint64_t value);
 
+  /// Says that the level holds an actor, under the key and with the values that the server gives
+  /// Server::place(). Each LoadLevel forgets these. Throws Error for key 0 or a key in use.
+  template <class T>
+  void place(std::uint64_t key, const T& state) {
+    place_erased(detail::type_key<T>(), key, &state);
+  }
+  /// Keeps back the actor's updates and calls, as while an asset loads, until release(). Its
+  /// despawn ends the hold, and so do 4 MiB kept back in all. Throws Error if it is not here.
+  void hold(ActorId actor);
+  /// Does nothing if the actor is not here or not held.
+  void release(ActorId actor);
+  /// Tells the server that this client cannot create the actor, which then despawns here.
+  /// Throws Error if it is not here.
+  void reject(ActorId actor, std::string_view text);
+
   /// Runs a To::server call, if the actor is still this client's when it arrives.
   template <class Call>
   Status call(ActorId actor, const Call& arguments) {
-    return call_erased(detail::type_key<Call>(), actor, &arguments);
+    return call(SubobjectId{.actor = actor}, arguments);
+  }
+  template <class Call>
+  Status call(SubobjectId subobject, const Call& arguments) {
+    return call_erased(detail::type_key<Call>(), subobject, &arguments);
   }
   /// Gives `gone` unless `loading` or `playing`.
   [[nodiscard]] Status send(ChannelId channel, std::span<const std::byte> bytes);
@@ -96,8 +136,12 @@ class Client {
   [[nodiscard]] ConnectionStats stats() const;
 
  private:
-  [[nodiscard]] const void* get_erased(detail::TypeKey type, ActorId actor) const;
-  Status call_erased(detail::TypeKey type, ActorId actor, const void* arguments);
+  // In these, key 0 stands for the actor itself.
+  [[nodiscard]] const void* get_erased(detail::TypeKey type, SubobjectId target) const;
+  Status call_erased(detail::TypeKey type, SubobjectId target, const void* arguments);
+  [[nodiscard]] const void* get_field_erased(detail::TypeKey type, ActorId actor,
+                                             std::string_view field) const;
+  void place_erased(detail::TypeKey type, std::uint64_t key, const void* state);
 
   std::unique_ptr<detail::ClientCore> core_;
 };

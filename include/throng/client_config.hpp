@@ -21,6 +21,8 @@ struct ClientConfig {
   bool follow_redirects = true;
   /// Give an Updated event for every update of every actor.
   bool report_updates = false;
+  /// After this many actor updates, poll() gives null until the next update(). 0: no limit.
+  std::uint32_t max_updates_per_frame = 0;
   /// Run a thread that keeps the connection alive while update() is a second or more late.
   bool keeper_thread = true;
   /// Received data that the game has not polled. Further packets go unacknowledged.

@@ -52,6 +52,13 @@ struct Message {
   std::span<const std::byte> bytes{};
 };
 
+/// Server: a client could not create an actor, and is sent no more of it while it stays in view.
+struct SpawnRejected {
+  PlayerId player{};
+  ActorId actor{};
+  std::string_view text{};
+};
+
 /// Client: the server names the level to load, after login and after each travel.
 struct LoadLevel {
   std::string_view level{};
@@ -61,6 +68,8 @@ struct LoadLevel {
 struct Spawned {
   ActorId actor{};
   ClassId class_id{};
+  ArchetypeId archetype{};
+  std::uint64_t placed_key = 0;  ///< What Client::place() was given, or 0.
 };
 
 /// Client: an update was applied. Only with ClientConfig::report_updates.
@@ -69,23 +78,77 @@ struct Updated {
   ClassId class_id{};
 };
 
-/// Client: a field with FieldOptions::notify has another value. All fields of the update are set.
+/// Client: a field with FieldOptions::notify has another value, or one with `notify_always` has
+/// arrived. All fields of the update are set, and Event::previous() gives them as they were.
 /// For a spawn, these come before Spawned, for the fields that differ from their defaults.
 struct Changed {
   ActorId actor{};
   std::string_view field{};
 };
 
-/// Client: a player of this client has gained or lost an actor, or possession of it.
+enum class ItemChange : std::uint8_t { added, changed, removed };
+
+/// Client: an item of an array with FieldOptions::notify. These come before the array's Changed.
+struct ItemChanged {
+  ActorId actor{};
+  std::string_view field{};
+  ItemChange change = ItemChange::added;
+  std::size_t index = 0;           ///< In Event::state(). Not for a removal.
+  std::size_t previous_index = 0;  ///< In Event::previous(). Not for an addition.
+};
+
+/// Client: a subobject is here, with all its fields set. It follows its parent's event.
+struct SubobjectAdded {
+  SubobjectId subobject{};
+  SubobjectId parent{};  ///< None if it hangs on the actor itself.
+  ClassId class_id{};
+};
+
+/// Client: a subobject is gone while its actor stays. Event::state() still gives its last values.
+struct SubobjectRemoved {
+  SubobjectId subobject{};
+  ClassId class_id{};
+};
+
+/// Client: a player of this client has gained or lost an actor, or its role has changed.
 struct OwnerChanged {
   ActorId actor{};
   bool owned = false;
-  bool possessed = false;
+  Role role = Role::simulated;
   Seat seat = 0;  ///< Whose it is, when `owned`.
 };
 
+/// Client: an actor was attached or detached. Its position is already in the new frame.
+struct Attached {
+  ActorId actor{};
+  ActorId parent{};  ///< None after a detachment.
+};
+
+/// Client: updates of an actor have stopped or resumed. It keeps the values that it has.
+struct Paused {
+  ActorId actor{};
+  bool paused = false;
+};
+
+/// Client: an actor and all that depend on it have spawned.
+struct Whole {
+  ActorId actor{};
+};
+
+/// Client: a placed actor has been destroyed, perhaps before this client came.
+struct PlacedGone {
+  std::uint64_t key = 0;
+};
+
 /// The numbers are on the wire.
-enum class DespawnReason : std::uint8_t { destroyed, out_of_view, travel, disconnected };
+enum class DespawnReason : std::uint8_t {
+  destroyed,
+  out_of_view,
+  travel,
+  torn_off,  ///< Also a temporary actor. The game may keep a copy, and drive that itself.
+  disconnected,
+  rejected,  ///< Client::reject().
+};
 
 /// Client: an actor is gone. Event::state() still gives its last values.
 struct Despawned {
@@ -115,8 +178,10 @@ struct EventData {
   const void* body = nullptr;
   TypeKey call_type = nullptr;
   const void* arguments = nullptr;
-  TypeKey state_type = nullptr;
+  std::span<const TypeView> state_types{};
   const void* state = nullptr;
+  const void* previous = nullptr;
+  std::uint32_t subobject_key = 0;
   Tick tick = 0;
   ActorId actor{};
   PlayerId player{};
@@ -142,11 +207,18 @@ class Event {
     return matches ? static_cast<const Call*>(data_.arguments) : nullptr;
   }
 
-  /// Client: the fields of actor(), if it is a T.
+  /// Client: the fields of subobject(), or else of actor(), if that is a T or extends one.
   template <class T>
   [[nodiscard]] const T* state() const {
-    const bool matches = data_.state_type == detail::type_key<T>();
-    return matches ? static_cast<const T*>(data_.state) : nullptr;
+    return static_cast<const T*>(
+        detail::view_as(data_.state_types, data_.state, detail::type_key<T>()));
+  }
+
+  /// Client, for Changed and ItemChanged: the same before the update.
+  template <class T>
+  [[nodiscard]] const T* previous() const {
+    return static_cast<const T*>(
+        detail::view_as(data_.state_types, data_.previous, detail::type_key<T>()));
   }
 
   /// The server tick in which it happened.
@@ -154,6 +226,10 @@ class Event {
   /// The actor and the player that it is about, or none.
   [[nodiscard]] ActorId actor() const { return data_.actor; }
   [[nodiscard]] PlayerId player() const { return data_.player; }
+  /// The part of actor() that it is about, or none.
+  [[nodiscard]] SubobjectId subobject() const {
+    return data_.subobject_key == 0 ? SubobjectId{} : SubobjectId{data_.actor, data_.subobject_key};
+  }
   /// What set_user_value() gave them, on this side.
   [[nodiscard]] std::uint64_t actor_value() const { return data_.actor_value; }
   [[nodiscard]] std::uint64_t player_value() const { return data_.player_value; }

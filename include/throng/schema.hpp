@@ -1,113 +1,84 @@
 // Describes a game's structs to Throng. Server and client build the same Schema.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
+#include <throng/detail/describe.hpp>
 #include <throng/schema_info.hpp>
 #include <throng/types.hpp>
 
 namespace throng {
-namespace detail {
 
-/// A game's own vector type: nothing but `x`, `y` and `z`, all of one floating type.
-template <class V, class Part>
-concept VectorOf = std::is_trivially_copyable_v<V> && sizeof(V) == 3 * sizeof(Part) &&
-                   std::same_as<decltype(V::x), Part> && std::same_as<decltype(V::y), Part> &&
-                   std::same_as<decltype(V::z), Part>;
-
-template <class V>
-constexpr ValueType integer_type() {
-  constexpr bool is_signed = std::is_signed_v<V>;
-  if constexpr (sizeof(V) == 1) {
-    return is_signed ? ValueType::int8 : ValueType::uint8;
-  } else if constexpr (sizeof(V) == 2) {
-    return is_signed ? ValueType::int16 : ValueType::uint16;
-  } else if constexpr (sizeof(V) == 4) {
-    return is_signed ? ValueType::int32 : ValueType::uint32;
-  } else {
-    static_assert(sizeof(V) == 8, "An integer field has at most 64 bits");
-    return is_signed ? ValueType::int64 : ValueType::uint64;
-  }
-}
-
-template <class V>
-constexpr ValueType value_type() {
-  if constexpr (std::is_enum_v<V>) {
-    return value_type<std::underlying_type_t<V>>();
-  } else if constexpr (std::same_as<V, bool>) {
-    return ValueType::boolean;
-  } else if constexpr (std::integral<V>) {
-    return integer_type<V>();
-  } else if constexpr (std::same_as<V, float>) {
-    return ValueType::float32;
-  } else if constexpr (std::same_as<V, double>) {
-    return ValueType::float64;
-  } else if constexpr (VectorOf<V, float>) {
-    return ValueType::vector32;
-  } else if constexpr (VectorOf<V, double>) {
-    return ValueType::vector64;
-  } else {
-    static_assert(std::same_as<V, std::string>,
-                  "A field is a bool, integer, enum, float, double, {x, y, z} or std::string");
-    return ValueType::string;
-  }
-}
-
+/// The codec of a struct that is a field, an argument or an item of an array. It travels whole, so
+/// of the options only `max_items` applies to its parts.
 template <class T>
-StructInfo describe_struct(std::string name) {
-  static_assert(std::is_default_constructible_v<T> && std::is_copy_assignable_v<T>,
-                "A replicated struct has a default value and can be copied");
-  return {
-      .name = std::move(name),
-      .key = type_key<T>(),
-      .size = sizeof(T),
-      .alignment = alignof(T),
-      .construct = [](void* memory) { std::construct_at(static_cast<T*>(memory)); },
-      .destroy = [](void* object) { std::destroy_at(static_cast<T*>(object)); },
-      .assign = [](void* to,
-                   const void* from) { *static_cast<T*>(to) = *static_cast<const T*>(from); },
-  };
-}
-
-template <class T, class V, class Holder>
-FieldInfo describe_field(std::string name, V Holder::* member, Codec codec, FieldOptions options) {
-  static_assert(std::is_base_of_v<Holder, T>, "This member belongs to another struct");
-  const T sample{};
-  const auto* start = reinterpret_cast<const char*>(std::addressof(sample));
-  const auto* place = reinterpret_cast<const char*>(std::addressof(sample.*member));
-  if (std::same_as<V, std::string> && std::holds_alternative<Exact>(codec)) {
-    codec = Text{};
+class Struct {
+ public:
+  template <class V, class Holder>
+  Struct& field(std::string name, V Holder::* member, Codec codec = {}, FieldOptions options = {}) {
+    fields_.push_back(
+        detail::describe_member<T>(std::move(name), member, std::move(codec), options));
+    return *this;
   }
-  return {.name = std::move(name),
-          .type = value_type<V>(),
-          .offset = static_cast<std::size_t>(place - start),
-          .codec = codec,
-          .options = options};
-}
 
-}  // namespace detail
+  operator Codec() const {  // NOLINT(*-explicit-*): it is written wherever a codec is.
+    return Nested{.key = detail::type_key<T>(),
+                  .fields = std::make_shared<const std::vector<FieldInfo>>(fields_),
+                  .defaults = std::make_shared<const T>()};
+  }
+
+ private:
+  std::vector<FieldInfo> fields_;
+};
 
 /// Adds fields to one class. Valid while its Schema stays where it is.
 template <class T>
 class ClassBuilder {
  public:
+  /// Inherits the fields and the policy of an earlier class, whose struct is T or a base of T.
+  /// `base` is needed only when that struct backs several classes.
+  template <class Base>
+  ClassBuilder& extends(ClassId base = {}) {
+    static_assert(std::is_base_of_v<Base, T>, "A class extends one whose struct is its own base");
+    const auto sample = std::make_unique<const T>();
+    info().base = base;
+    info().base_view = {.key = detail::type_key<Base>(),
+                        .offset = detail::offset_in<Base>(*sample, *sample)};
+    return *this;
+  }
+
   /// The field that places the actor for relevancy. It is named "position".
   template <class V, class Holder>
   ClassBuilder& position(V Holder::* member, Position codec = {}, FieldOptions options = {}) {
     return field("position", member, codec, options);
   }
 
+  /// The field that turns what is attached to the actor: a quaternion, or with an Angle a yaw
+  /// about z. It is named "rotation".
+  template <class V, class Holder>
+  ClassBuilder& rotation(V Holder::* member, Codec codec = Rotation{}, FieldOptions options = {}) {
+    return field("rotation", member, std::move(codec), options);
+  }
+
   template <class V, class Holder>
   ClassBuilder& field(std::string name, V Holder::* member, Codec codec = {},
                       FieldOptions options = {}) {
-    schema_->classes[index_].state.fields.push_back(
-        detail::describe_field<T>(std::move(name), member, codec, options));
+    info().state.fields.push_back(
+        detail::describe_member<T>(std::move(name), member, std::move(codec), options));
     return *this;
+  }
+
+  /// Declares a preset. A spawn that names it sends only the fields that differ.
+  ArchetypeId archetype(std::string name, const T& state) {
+    info().archetypes.push_back(
+        {.name = std::move(name), .state = std::make_shared<const T>(state)});
+    return {.class_id = id(), .number = static_cast<std::uint32_t>(info().archetypes.size())};
   }
 
   [[nodiscard]] ClassId id() const { return {static_cast<std::uint32_t>(index_ + 1)}; }
@@ -115,6 +86,32 @@ class ClassBuilder {
  private:
   friend class Schema;
   ClassBuilder(SchemaInfo& schema, std::size_t index) : schema_(&schema), index_(index) {}
+  ClassInfo& info() { return schema_->classes[index_]; }
+
+  SchemaInfo* schema_;
+  std::size_t index_;
+};
+
+/// Adds fields to a class that has no struct. Valid while its Schema stays where it is.
+class DynamicClassBuilder {
+ public:
+  DynamicClassBuilder& position(Position codec = {}, FieldOptions options = {}) {
+    return field<Vec3>("position", codec, options);
+  }
+
+  /// Its default is `V{}`.
+  template <class V>
+  DynamicClassBuilder& field(std::string name, Codec codec = {}, FieldOptions options = {}) {
+    schema_->classes[index_].state.fields.push_back(
+        detail::describe_value<V>(std::move(name), std::move(codec), options));
+    return *this;
+  }
+
+  [[nodiscard]] ClassId id() const { return {static_cast<std::uint32_t>(index_ + 1)}; }
+
+ private:
+  friend class Schema;
+  DynamicClassBuilder(SchemaInfo& schema, std::size_t index) : schema_(&schema), index_(index) {}
 
   SchemaInfo* schema_;
   std::size_t index_;
@@ -124,10 +121,12 @@ class ClassBuilder {
 template <class T>
 class CallBuilder {
  public:
+  /// Of the options only `max_items` applies.
   template <class V, class Holder>
-  CallBuilder& field(std::string name, V Holder::* member, Codec codec = {}) {
+  CallBuilder& field(std::string name, V Holder::* member, Codec codec = {},
+                     FieldOptions options = {}) {
     schema_->calls[index_].arguments.fields.push_back(
-        detail::describe_field<T>(std::move(name), member, codec, {}));
+        detail::describe_member<T>(std::move(name), member, std::move(codec), options));
     return *this;
   }
 
@@ -148,15 +147,26 @@ class Schema {
   /// Declares a class of actor. One struct may back several classes.
   template <class T>
   ClassBuilder<T> actor(std::string name) {
-    info_.classes.push_back({.state = detail::describe_struct<T>(std::move(name))});
-    return {info_, info_.classes.size() - 1};
+    return {info_, add_class(std::move(name), detail::describe_type<T>(), false)};
   }
 
-  /// Declares a call, which can be made on an actor of any class. Each needs a struct of its own.
+  /// Declares a class of actor whose fields are known only at run time, and are reached by name.
+  DynamicClassBuilder dynamic_actor(std::string name) {
+    return {info_, add_class(std::move(name), {}, false)};
+  }
+
+  /// Declares a class of subobject.
+  template <class T>
+  ClassBuilder<T> subobject(std::string name) {
+    return {info_, add_class(std::move(name), detail::describe_type<T>(), true)};
+  }
+
+  /// Declares a call, which can be made on any actor or subobject. Each needs a struct of its own.
   template <class T>
   CallBuilder<T> call(std::string name, CallOptions options = {}) {
     info_.calls.push_back(
-        {.arguments = detail::describe_struct<T>(std::move(name)), .options = options});
+        {.arguments = {.name = std::move(name), .type = detail::describe_type<T>()},
+         .options = options});
     return {info_, info_.calls.size() - 1};
   }
 
@@ -169,6 +179,12 @@ class Schema {
   [[nodiscard]] const SchemaInfo& info() const { return info_; }
 
  private:
+  std::size_t add_class(std::string name, const TypeInfo& type, bool is_subobject) {
+    info_.classes.push_back(
+        {.state = {.name = std::move(name), .type = type}, .is_subobject = is_subobject});
+    return info_.classes.size() - 1;
+  }
+
   SchemaInfo info_;
 };
 

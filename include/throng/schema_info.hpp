@@ -3,47 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
-#include <variant>
 #include <vector>
 
+#include <throng/codecs.hpp>
 #include <throng/types.hpp>
 
 namespace throng {
-
-/// Every bit of the value, unchanged.
-struct Exact {};
-
-/// An integer or enum from `min` to `max`, in as few bits as that takes.
-struct Range {
-  std::int64_t min = 0;
-  std::int64_t max = 0;
-};
-
-/// A number, or each part of a vector, from `min` to `max` in steps of `precision`.
-struct Quantized {
-  double min = 0;
-  double max = 1;
-  double precision = 0.01;
-};
-
-/// Degrees. Any value is taken modulo 360 and arrives in [0, 360).
-struct Angle {
-  int bits = 16;
-};
-
-/// A string of any bytes. A longer one is cut between UTF-8 characters.
-struct Text {
-  std::uint32_t max_bytes = 255;
-};
-
-/// An actor's place in the world, to within `precision`, up to 2^30 steps from the origin.
-struct Position {
-  double precision = 0.01;
-};
-
-/// How a value travels. One that is out of range is clamped and counted, never wrapped.
-using Codec = std::variant<Exact, Range, Quantized, Angle, Text, Position>;
 
 /// How a value is held in the game's struct. The numbers are on the wire.
 enum class ValueType : std::uint8_t {
@@ -58,18 +25,63 @@ enum class ValueType : std::uint8_t {
   uint64,
   float32,
   float64,
-  vector32,  ///< Three floats in a row.
-  vector64,  ///< Three doubles in a row.
-  string,    ///< std::string.
+  vector32,      ///< Three floats in a row.
+  vector64,      ///< Three doubles in a row.
+  quaternion32,  ///< Four floats in a row.
+  quaternion64,  ///< Four doubles in a row.
+  string,        ///< std::string.
+  bytes,         ///< std::vector<std::byte>.
+  actor,         ///< ActorId.
+  subobject,     ///< SubobjectId.
+  asset,         ///< AssetId.
+  structure,
+  optional,  ///< std::optional.
+  array,     ///< std::vector.
+  custom,
 };
 
-/// Who is sent a field. For everyone else it holds its default.
-enum class Audience : std::uint8_t { all, owner, all_but_owner };
+/// Who is sent a field, a subobject or a call. For everyone else a field holds its default.
+/// The numbers are on the wire.
+enum class Audience : std::uint8_t {
+  all,
+  owner,
+  all_but_owner,
+  simulated,     ///< All but the player who possesses the actor.
+  autonomous,    ///< The player who possesses the actor.
+  initial_only,  ///< All, but only with the spawn. For fields alone.
+  team,          ///< The players of the actor's team.
+  members,       ///< Those named with Server::set_member().
+  switched,      ///< All, while Server::set_switch() has it on.
+};
 
 struct FieldOptions {
   Audience audience = Audience::all;
+  /// Which of the actor's 8 sets of members, or of its 8 switches.
+  std::uint8_t audience_number = 0;
   /// The client gets a Changed event when an update gives this field another value.
   bool notify = false;
+  /// The same whenever it arrives, even with the value that it had.
+  bool notify_always = false;
+  /// For an array. Further items are left out, and that is counted as a clamp.
+  std::uint32_t max_items = 1024;
+};
+
+/// Reaches into an array, or an optional, which is one of at most one item.
+struct ContainerInfo {
+  std::size_t (*size)(const void* container) = nullptr;
+  void* (*at)(void* container, std::size_t index) = nullptr;
+  void (*resize)(void* container, std::size_t size) = nullptr;
+  void (*move)(void* to, void* from) = nullptr;  ///< One item.
+};
+
+/// Makes, copies and ends objects of one type.
+struct TypeInfo {
+  detail::TypeKey key = nullptr;
+  std::size_t size = 0;
+  std::size_t alignment = 1;
+  void (*construct)(void* memory) = nullptr;
+  void (*destroy)(void* object) = nullptr;
+  void (*assign)(void* to, const void* from) = nullptr;
 };
 
 struct FieldInfo {
@@ -78,22 +90,31 @@ struct FieldInfo {
   std::size_t offset = 0;
   Codec codec{};
   FieldOptions options{};
+  TypeInfo held_as{};
+  bool w_first = false;  ///< A quaternion held as w, x, y, z.
+  ContainerInfo container{};
+  std::shared_ptr<const FieldInfo> item{};  ///< Of an optional or an array.
 };
 
 /// The struct behind a class or a call. Its default value gives each field's default.
 struct StructInfo {
   std::string name{};
-  detail::TypeKey key = nullptr;
-  std::size_t size = 0;
-  std::size_t alignment = 1;
-  void (*construct)(void* memory) = nullptr;
-  void (*destroy)(void* object) = nullptr;
-  void (*assign)(void* to, const void* from) = nullptr;
+  /// Without a key, the class is described at run time, and the engine lays its fields out.
+  TypeInfo type{};
   std::vector<FieldInfo> fields{};
+};
+
+struct ArchetypeInfo {
+  std::string name{};
+  std::shared_ptr<const void> state{};
 };
 
 struct ClassInfo {
   StructInfo state{};
+  bool is_subobject = false;
+  ClassId base{};
+  detail::TypeView base_view{};  ///< The base's struct, inside this one.
+  std::vector<ArchetypeInfo> archetypes{};
 };
 
 /// Where a call runs. The numbers are on the wire.
@@ -107,6 +128,9 @@ struct CallOptions {
   To to = To::server;
   /// Reliable calls on one actor run once, in order. Unreliable ones run once or not at all.
   bool reliable = true;
+  /// Narrows To::viewers.
+  Audience audience = Audience::all;
+  std::uint8_t audience_number = 0;
 };
 
 struct CallInfo {

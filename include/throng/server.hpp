@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include <throng/client.hpp>
@@ -22,12 +24,46 @@ class ServerCore;
 struct SpawnOptions {
   /// Needed only when the struct backs several classes.
   ClassId class_id{};
+  /// The spawn is sent as its difference from this preset.
+  ArchetypeId archetype{};
   PlayerId owner{};
   std::uint64_t user_value = 0;
+  /// Each client is sent it once, and then gets a despawn with `torn_off`.
+  bool temporary = false;
+};
+
+struct SubobjectOptions {
+  /// Needed only when the struct backs several classes.
+  ClassId class_id{};
+  /// Who has it, and all that hangs on it.
+  Audience audience = Audience::all;
+  std::uint8_t audience_number = 0;
+};
+
+enum class Visibility : std::uint8_t {
+  by_policy,
+  shown,
+  hidden,  ///< Overrides everything else, from this tick on.
+};
+
+/// How one actor stands with one player.
+struct Explanation {
+  Relevance relevance = Relevance::no_node;
+  std::string node{};  ///< The node that let it in, or the required one that kept it out.
+  float distance = 0;
+  bool in_view = false;
+  bool paused = false;    ///< By the game, by a filter, or frozen out of range.
+  bool filtered = false;  ///< By its class's filter.
+  // The rest is for an actor in view.
+  double rate_hz = 0;    ///< The cap on its updates.
+  double priority = 0;   ///< With distance taken into account.
+  std::size_t rank = 0;  ///< 1 for the highest priority in the view.
+  Tick sent = 0;         ///< The tick of the newest state sent; 0 for none.
+  Tick acknowledged = 0;
 };
 
 /// The authoritative world and its connections. One thread, the game's, makes every call but
-/// stop(). What it does reaches the network in the next end_tick().
+/// stop(), edit() and get(). What it does reaches the network in the next end_tick().
 ///
 /// A stale actor or player id throws Error, unless the function says otherwise.
 class Server {
@@ -60,28 +96,74 @@ class Server {
 
   template <class T>
   ActorId spawn(const T& state, const SpawnOptions& options = {}) {
-    return spawn_erased(detail::type_key<T>(), &state, options);
+    return spawn_erased(detail::type_key<T>(), &state, options, 0);
   }
+  /// With the values of `options.archetype`, or else the defaults of `options.class_id`.
+  ActorId spawn(const SpawnOptions& options) { return spawn_erased(nullptr, nullptr, options, 0); }
+  /// Spawns an actor that clients have from their level, under a key other than 0, with these
+  /// values. Only later changes are sent. Throws Error if the level has had that key.
+  template <class T>
+  ActorId place(std::uint64_t key, const T& state, const SpawnOptions& options = {}) {
+    return place_erased(detail::type_key<T>(), &state, options, key);
+  }
+
   /// Marks the actor as changed. Write through the pointer until end_tick(); never null.
+  /// Several threads may edit() and get() different actors at once, while no other call is made.
   template <class T>
   T* edit(ActorId actor) {
     return static_cast<T*>(edit_erased(detail::type_key<T>(), actor));
   }
-  /// Null if the actor is gone or not a T.
+  /// Null if the actor is gone, or neither is nor extends a T.
   template <class T>
   [[nodiscard]] const T* get(ActorId actor) const {
-    return static_cast<const T*>(get_erased(detail::type_key<T>(), actor));
+    return get<T>(SubobjectId{.actor = actor});
   }
+  /// The same two for one field by name, as for a class described at run time.
+  template <class V>
+  V* edit_field(ActorId actor, std::string_view field) {
+    return static_cast<V*>(edit_field_erased(detail::type_key<V>(), actor, field));
+  }
+  template <class V>
+  [[nodiscard]] const V* get_field(ActorId actor, std::string_view field) const {
+    return static_cast<const V*>(get_field_erased(detail::type_key<V>(), actor, field));
+  }
+
   /// Clients hear nothing of an actor that is destroyed in the tick of its spawn.
   void destroy(ActorId actor);
+  /// Sends its last values and a despawn with `torn_off`. It lives on here, seen by nobody.
+  void tear_off(ActorId actor);
+  /// Sends this tick's state ahead of others, whatever the class's rate.
+  void force_update(ActorId actor);
   [[nodiscard]] bool exists(ActorId actor) const;
+  void set_user_value(ActorId actor, std::uint64_t value);
+
   /// Only the owner may call on an actor. It is always relevant to them, and is destroyed when
   /// they leave. `PlayerId{}` gives it back to the server.
   void set_owner(ActorId actor, PlayerId player);
+  /// Makes it belong to whoever owns `owner`, now and later. Throws Error for a cycle.
+  void set_owner_actor(ActorId actor, ActorId owner);
   [[nodiscard]] PlayerId owner(ActorId actor) const;
-  /// For nodes of kind `team`. 0 is no team.
+
+  /// From now on the actor's position is relative to `parent`, and turns with its rotation.
+  /// Throws Error for a cycle, or unless both have a position.
+  void attach(ActorId actor, ActorId parent);
+  /// Rewrites its position as a world position. Destroying the parent does the same.
+  void detach(ActorId actor);
+  [[nodiscard]] ActorId parent(ActorId actor) const;
+  /// Throws Error if its class has no position.
+  [[nodiscard]] Vec3 world_position(ActorId actor) const;
+
+  /// For Audience::team and nodes of kind `team`. 0 is no team.
   void set_team(ActorId actor, std::uint32_t team);
-  void set_user_value(ActorId actor, std::uint64_t value);
+  /// For Audience::members. An actor has 8 such sets, by `audience_number`.
+  void set_member(ActorId actor, PlayerId player, bool member, std::uint8_t number = 0);
+  /// For Audience::switched. An actor has 8 switches, by `audience_number`; all start off.
+  void set_switch(ActorId actor, bool on, std::uint8_t number = 0);
+
+  /// The same name always gives the same id. Throws Error unless it has 1 to 1,024 bytes.
+  AssetId asset(std::string_view name);
+  /// Empty for no asset.
+  [[nodiscard]] std::string_view asset_name(AssetId asset) const;
 
   /// Runs a To::owner or To::viewers call on clients, after the actor's spawn and before its
   /// despawn. Gives `gone` for To::owner on an actor without one.
@@ -89,6 +171,56 @@ class Server {
   Status call(ActorId actor, const Call& arguments) {
     return call_erased(detail::type_key<Call>(), actor, &arguments);
   }
+
+  // Subobjects: parts of an actor with fields and calls of their own, on its channel.
+
+  template <class T>
+  SubobjectId add(ActorId actor, const T& state, const SubobjectOptions& options = {}) {
+    return add_erased(detail::type_key<T>(), {.actor = actor}, &state, options);
+  }
+  template <class T>
+  SubobjectId add(SubobjectId parent, const T& state, const SubobjectOptions& options = {}) {
+    return add_erased(detail::type_key<T>(), parent, &state, options);
+  }
+  /// With all that hangs on it.
+  void remove(SubobjectId subobject);
+  [[nodiscard]] bool exists(SubobjectId subobject) const;
+  template <class T>
+  T* edit(SubobjectId subobject) {
+    return static_cast<T*>(edit_erased(detail::type_key<T>(), subobject));
+  }
+  template <class T>
+  [[nodiscard]] const T* get(SubobjectId subobject) const {
+    return static_cast<const T*>(get_erased(detail::type_key<T>(), subobject));
+  }
+  template <class Call>
+  Status call(SubobjectId subobject, const Call& arguments) {
+    return call_erased(detail::type_key<Call>(), subobject, &arguments);
+  }
+
+  // Relevancy. The players of one connection share one view.
+
+  /// Takes effect in this tick, and drops nobody. Throws Error for a fault, and keeps the old one.
+  void set_policy(const Policy& policy);
+  /// For nodes of kind `group`. An actor is in one group or none (0); a player in any number.
+  void set_group(ActorId actor, std::uint32_t group);
+  void set_groups(PlayerId player, std::span<const std::uint32_t> groups);
+  /// For nodes of kind `dependent`. `ActorId{}` is none. Throws Error for a cycle.
+  void set_dependency(ActorId actor, ActorId parent);
+  /// For these two, nothing restores the class's own.
+  void set_cull_distance(ActorId actor, std::optional<double> distance);
+  void set_priority(ActorId actor, std::optional<double> priority);
+  void set_visibility(ActorId actor, PlayerId player, Visibility visibility);
+  /// While paused, the player keeps the actor but is sent nothing new of it.
+  void set_paused(ActorId actor, PlayerId player, bool paused);
+  /// Where the player looks from while they possess no actor that has a position.
+  void set_viewpoint(PlayerId player, Vec3 position);
+  /// Up to 16, in place of that point and the possessed actor. None goes back to those.
+  void set_viewpoints(PlayerId player, std::span<const Viewpoint> viewpoints);
+  /// Gives the player what `target` is sent, but not the right to call. `PlayerId{}` ends it.
+  void spectate(PlayerId player, PlayerId target);
+  /// As of the last end_tick().
+  [[nodiscard]] Explanation explain(PlayerId player, ActorId actor) const;
 
   // Players.
 
@@ -109,8 +241,6 @@ class Server {
   /// Makes the actor the player's own, and their viewpoint. `ActorId{}` ends a possession.
   void possess(PlayerId player, ActorId actor);
   [[nodiscard]] ActorId possessed(PlayerId player) const;
-  /// Where the player looks from while they possess no actor that has a position.
-  void set_viewpoint(PlayerId player, Vec3 position);
   void set_team(PlayerId player, std::uint32_t team);
   void set_user_value(PlayerId player, std::uint64_t value);
   /// Sends bytes to the player's connection. Gives `gone` unless they are approved and still here.
@@ -136,10 +266,21 @@ class Server {
   [[nodiscard]] TickTimes tick_times() const;
 
  private:
-  ActorId spawn_erased(detail::TypeKey type, const void* state, const SpawnOptions& options);
+  ActorId spawn_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,
+                       std::uint64_t placed_key);
+  ActorId place_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,
+                       std::uint64_t key);
+  SubobjectId add_erased(detail::TypeKey type, SubobjectId parent, const void* state,
+                         const SubobjectOptions& options);
   void* edit_erased(detail::TypeKey type, ActorId actor);
-  [[nodiscard]] const void* get_erased(detail::TypeKey type, ActorId actor) const;
+  void* edit_erased(detail::TypeKey type, SubobjectId subobject);
+  void* edit_field_erased(detail::TypeKey type, ActorId actor, std::string_view field);
+  /// Key 0 stands for the actor itself.
+  [[nodiscard]] const void* get_erased(detail::TypeKey type, SubobjectId target) const;
+  [[nodiscard]] const void* get_field_erased(detail::TypeKey type, ActorId actor,
+                                             std::string_view field) const;
   Status call_erased(detail::TypeKey type, ActorId actor, const void* arguments);
+  Status call_erased(detail::TypeKey type, SubobjectId subobject, const void* arguments);
 
   std::unique_ptr<detail::ServerCore> core_;
 };

@@ -1,7 +1,9 @@
 // Ids and small values that the whole API shares.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace throng {
@@ -16,12 +18,35 @@ struct Vec3 {
   friend bool operator==(Vec3, Vec3) = default;
 };
 
+struct Quat {
+  float x = 0;
+  float y = 0;
+  float z = 0;
+  float w = 1;
+  friend bool operator==(Quat, Quat) = default;
+};
+
 /// Names one actor, on the server and on every client. A stale id is detected.
 struct ActorId {
   std::uint32_t slot = 0;        ///< Handed out from 0 upward and reused, so it can index an array.
   std::uint32_t generation = 0;  ///< 0 means no actor.
   explicit operator bool() const { return generation != 0; }
   friend bool operator==(ActorId, ActorId) = default;
+};
+
+/// Names one subobject of an actor, on the server and on every client.
+struct SubobjectId {
+  ActorId actor{};
+  std::uint32_t key = 0;  ///< Never reused within its actor; 0 means no subobject.
+  explicit operator bool() const { return key != 0; }
+  friend bool operator==(SubobjectId, SubobjectId) = default;
+};
+
+/// Stands for a name that Server::asset() was given. A client is sent the name once.
+struct AssetId {
+  std::uint32_t number = 0;  ///< 0 means no asset.
+  explicit operator bool() const { return number != 0; }
+  friend bool operator==(AssetId, AssetId) = default;
 };
 
 /// Names one player. A connection carries one, or several for split screen.
@@ -39,6 +64,14 @@ struct ClassId {
   friend bool operator==(ClassId, ClassId) = default;
 };
 
+/// Names a preset of one class of one Schema.
+struct ArchetypeId {
+  ClassId class_id{};
+  std::uint32_t number = 0;  ///< Counts from 1 within the class; 0 means no archetype.
+  explicit operator bool() const { return number != 0; }
+  friend bool operator==(ArchetypeId, ArchetypeId) = default;
+};
+
 /// Names a message channel of one Schema.
 struct ChannelId {
   std::uint32_t number = 0;  ///< Counts from 1 in order of declaration; 0 means no channel.
@@ -48,6 +81,13 @@ struct ChannelId {
 
 /// A player's place on their connection. Seat 0 is the player who connected.
 using Seat = std::uint8_t;
+
+/// Who drives an actor, as a client sees it. On the server it is always `authority`.
+enum class Role : std::uint8_t {
+  simulated,   ///< It follows the server.
+  autonomous,  ///< A player of this client possesses it.
+  authority,   ///< It was torn off, and what happens to it now is up to this side.
+};
 
 /// Whether a call or message was queued. With anything but `ok`, nothing of it is sent.
 enum class Status : std::uint8_t {
@@ -75,6 +115,22 @@ struct TypeTag {
 template <class T>
 constexpr TypeKey type_key() {
   return &TypeTag<T>::address;
+}
+
+/// A struct, or one of its bases, and where that lies in it.
+struct TypeView {
+  TypeKey key = nullptr;
+  std::size_t offset = 0;
+};
+
+/// The part of `object` that is of `type`, or null.
+inline const void* view_as(std::span<const TypeView> views, const void* object, TypeKey type) {
+  for (const TypeView& view : views) {
+    if (view.key == type && object != nullptr) {
+      return static_cast<const std::byte*>(object) + view.offset;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace detail

@@ -1,0 +1,260 @@
+// The public Client: checks arguments, and passes them on.
+#include <algorithm>
+#include <utility>
+
+#include <throng/client.hpp>
+
+#include "engine/client/client_core.hpp"
+#include "engine/wire/text.hpp"
+
+namespace throng {
+namespace {
+
+using engine::Uplink;
+using replication::Replica;
+
+void check_login(const Login& login) {
+  if (login.name.size() > session::max_name_bytes) {
+    throw Error("a login's name may have 128 bytes, not " + std::to_string(login.name.size()));
+  }
+  if (login.options.size() > session::max_options_bytes) {
+    throw Error("a login's options may have 1024 bytes, not " +
+                std::to_string(login.options.size()));
+  }
+}
+
+Replica& require(const detail::ClientCore& core, ActorId actor, const char* function) {
+  Replica* replica = core.find(actor);
+  if (replica == nullptr) {
+    throw Error(std::string(function) + ": actor " + std::to_string(actor.slot) + " (generation " +
+                std::to_string(actor.generation) + ") is not on this client");
+  }
+  return *replica;
+}
+
+}  // namespace
+
+Client engine::make_client(const Schema& schema, const ClientConfig& config,
+                           ClientEnvironment environment) {
+  return Client(std::make_unique<detail::ClientCore>(schema, config, std::move(environment)));
+}
+
+Client::Client(const Schema& schema, const ClientConfig& config)
+    : Client(engine::make_client(schema, config, {})) {}
+Client::Client(std::unique_ptr<detail::ClientCore> core) : core_(std::move(core)) {}
+Client::Client(Client&&) noexcept = default;
+Client& Client::operator=(Client&&) noexcept = default;
+Client::~Client() = default;
+
+void Client::connect(const Address& server, const Login& login, std::string_view ticket) {
+  check_login(login);
+  const std::optional parsed = ticket.empty() ? link::ClientTicket{} : link::parse_ticket(ticket);
+  if (!parsed) {
+    throw Error("connect: this text is not a ticket; pass what mint_ticket() gave, whole");
+  }
+  if (!server || server.port == 0) {
+    throw Error("connect: the server's address needs a host and a port");
+  }
+  core_->with_uplink([&](Uplink& uplink) {
+    if (uplink.state() != ClientState::disconnected) {
+      throw Error("connect: this client has a connection; disconnect() and wait for it to end");
+    }
+    uplink.connect(server, login, *parsed);
+  });
+}
+
+void Client::disconnect(std::string_view text) {
+  core_->with_uplink([&](Uplink& uplink) {
+    uplink.close(CloseReason::left, wire::cut_text(text, session::max_reason_bytes));
+  });
+}
+
+ClientState Client::state() const {
+  return core_->with_uplink([](const Uplink& uplink) { return uplink.state(); });
+}
+
+void Client::update() {
+  core_->update();
+}
+const Event* Client::poll() {
+  return core_->poll();
+}
+void Client::join() {
+  core_->join();
+}
+
+void Client::flush() {
+  core_->with_uplink([&](Uplink& uplink) { uplink.write(core_->now()); });
+}
+
+Seat Client::add_player(const Login& login) {
+  check_login(login);
+  return core_->with_uplink([&](Uplink& uplink) {
+    auto& seats = uplink.offer().seats;
+    auto* const free = std::ranges::find_if(seats, [](const auto& seat) { return !seat; });
+    if (uplink.session() == nullptr || free == seats.end()) {
+      throw Error(free == seats.end() ? "add_player: all 16 seats are taken"
+                                      : "add_player: the client is not loading or playing");
+    }
+    *free = login;
+    const auto seat = static_cast<Seat>(free - seats.begin());
+    uplink.session()->send(session::LoginAs{seat, login.name, login.options});
+    return seat;
+  });
+}
+
+void Client::remove_player(Seat seat) {
+  if (seat == 0 || seat >= session::max_seats) {
+    throw Error("remove_player: seats 1 to 15 can be removed; seat 0 leaves by disconnect()");
+  }
+  core_->with_uplink([&](Uplink& uplink) {
+    if (uplink.session() == nullptr) {
+      uplink.offer().seats[seat].reset();
+    } else if (uplink.offer().seats[seat]) {
+      uplink.session()->send(session::Leave{seat});
+    }
+  });
+}
+
+void Client::set_bytes_per_second(std::uint32_t bytes_per_second) {
+  core_->with_uplink([&](Uplink& uplink) {
+    uplink.offer().bytes_per_second = bytes_per_second;
+    if (uplink.session() != nullptr) {
+      uplink.session()->send(session::NetSpeed{bytes_per_second});
+    }
+  });
+}
+
+bool Client::knows(ActorId actor) const {
+  return core_->find(actor) != nullptr;
+}
+
+bool Client::owns(ActorId actor) const {
+  const Replica* replica = core_->find(actor);
+  return replica != nullptr && replica->ownership.owned;
+}
+
+bool Client::paused(ActorId actor) const {
+  const Replica* replica = core_->find(actor);
+  return replica != nullptr && replica->paused;
+}
+
+Role Client::role(ActorId actor) const {
+  if (const Replica* replica = core_->find(actor)) {
+    return replica->ownership.possessed ? Role::autonomous : Role::simulated;
+  }
+  const bool torn_off = actor && core_->mirror() != nullptr && core_->mirror()->torn_off() == actor;
+  return torn_off ? Role::authority : Role::simulated;
+}
+
+std::vector<SubobjectId> Client::subobjects(ActorId actor) const {
+  std::vector<SubobjectId> ids;
+  if (const Replica* replica = core_->find(actor); replica != nullptr && replica->extras) {
+    for (const auto& [key, subobject] : replica->extras->subobjects) {
+      if (subobject.layout->local) {
+        ids.push_back({.actor = actor, .key = key});
+      }
+    }
+  }
+  return ids;
+}
+
+ActorId Client::parent(ActorId actor) const {
+  const Replica* replica = core_->find(actor);
+  return replica != nullptr && replica->extras ? replica->extras->carrier : ActorId{};
+}
+
+std::optional<Vec3> Client::world_position(ActorId actor) const {
+  return core_->mirror() == nullptr ? std::nullopt : core_->mirror()->world_position(actor);
+}
+
+std::string_view Client::asset_name(AssetId asset) const {
+  return core_->mirror() == nullptr ? std::string_view() : core_->mirror()->asset_name(asset);
+}
+
+ActorId Client::possessed(Seat seat) const {
+  return core_->mirror() == nullptr ? ActorId{} : core_->mirror()->possessed(seat);
+}
+
+std::vector<ActorId> Client::actors() const {
+  return core_->mirror() == nullptr ? std::vector<ActorId>() : core_->mirror()->actors();
+}
+
+void Client::set_user_value(ActorId actor, std::uint64_t value) {
+  require(*core_, actor, "set_user_value").user_value = value;
+}
+
+void Client::hold(ActorId actor) {
+  require(*core_, actor, "hold").held_by_game = true;
+}
+
+void Client::release(ActorId actor) {
+  if (Replica* replica = core_->find(actor)) {
+    core_->mirror()->release(*replica);
+  }
+}
+
+void Client::reject(ActorId actor, std::string_view text) {
+  Replica& replica = require(*core_, actor, "reject");
+  core_->mirror()->reject(replica, text);
+}
+
+Status Client::send(ChannelId channel, std::span<const std::byte> bytes) {
+  return core_->send(channel, bytes);
+}
+
+double Client::server_time() const {
+  return core_->with_uplink([&](const Uplink& uplink) { return uplink.server_time(core_->now()); });
+}
+
+std::uint32_t Client::tick_rate() const {
+  return core_->with_uplink([](const Uplink& uplink) { return uplink.tick_rate(); });
+}
+
+ConnectionStats Client::stats() const {
+  return core_->with_uplink([](const Uplink& uplink) { return uplink.stats(); });
+}
+
+const void* Client::get_erased(detail::TypeKey type, SubobjectId target) const {
+  const Replica* replica = core_->find(target.actor);
+  if (replica == nullptr) {
+    return nullptr;
+  }
+  if (target.key == 0) {
+    return detail::view_as(replica->layout->object.views, replica->state, type);
+  }
+  const auto* subobject = replication::Mirror::find(*replica, target.key);
+  return subobject == nullptr
+             ? nullptr
+             : detail::view_as(subobject->layout->object.views, subobject->object.get(), type);
+}
+
+const void* Client::get_field_erased(detail::TypeKey type, ActorId actor,
+                                     std::string_view field) const {
+  const Replica* replica = core_->find(actor);
+  const schema::Value* value = replica == nullptr ? nullptr : replica->layout->find(field, type);
+  return value == nullptr ? nullptr : schema::place_in(replica->state, *value);
+}
+
+Status Client::call_erased(detail::TypeKey type, SubobjectId target, const void* arguments) {
+  return core_->call(type, target, arguments);
+}
+
+void Client::place_erased(detail::TypeKey type, std::uint64_t key, const void* state) {
+  const std::vector<schema::ClassLayout>& classes = core_->own_layout().classes;
+  const auto found = std::ranges::find_if(classes, [&](const schema::ClassLayout& entry) {
+    return !entry.is_subobject && !entry.object.views.empty() && entry.object.views[0].key == type;
+  });
+  if (found == classes.end()) {
+    throw Error("place: this struct backs no class of actor");
+  }
+  if (core_->mirror() == nullptr) {
+    throw Error("place: a level's actors are placed after its LoadLevel event");
+  }
+  if (key == 0 || !core_->mirror()->place(key, found->object, state)) {
+    throw Error("place: key " + std::to_string(key) +
+                (key == 0 ? " is not allowed" : " is in use"));
+  }
+}
+
+}  // namespace throng

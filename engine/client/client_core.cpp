@@ -1,0 +1,299 @@
+#include "engine/client/client_core.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "engine/wire/text.hpp"
+#include "io/udp_socket.hpp"
+
+namespace throng::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using engine::Notice;
+
+constexpr io::Duration keeper_period = 100ms;
+constexpr io::Duration late = 1s;
+
+engine::ClientEnvironment with_defaults(engine::ClientEnvironment environment,
+                                        std::shared_ptr<io::Clock> clock) {
+  environment.clock = std::move(clock);
+  if (!environment.open_transport) {
+    environment.open_transport = io::UdpSocket::any_for;
+  }
+  return environment;
+}
+
+session::ClientOffer make_offer(std::shared_ptr<const schema::Layout> layout,
+                                const ClientConfig& config) {
+  if (!(config.connect_timeout_seconds > 0 && config.connect_timeout_seconds <= 86'400)) {
+    throw Error("connect_timeout_seconds must be above 0 and at most 86400");
+  }
+  if (config.inbox_bytes == 0) {
+    throw Error("inbox_bytes must be above 0");
+  }
+  const std::uint64_t hash = link::fingerprint(schema::describe(*layout));
+  return {.layout = std::move(layout),
+          .schema_hash = hash,
+          .game_version = config.game_version,
+          .bytes_per_second = config.bytes_per_second,
+          .auto_join = config.auto_join};
+}
+
+Status room_for(std::size_t bytes, const session::Challenge& terms,
+                const link::Channels& channels) {
+  if (bytes > terms.client_message_bytes) {
+    return Status::too_large;
+  }
+  return channels.queued_bytes() + bytes > terms.reliable_queue_bytes ? Status::queue_full
+                                                                      : Status::ok;
+}
+
+}  // namespace
+
+ClientCore::ClientCore(const Schema& schema, const ClientConfig& config,
+                       engine::ClientEnvironment environment)
+    : layout_(std::make_shared<const schema::Layout>(schema::compile(schema.info()))),
+      clock_(environment.clock ? environment.clock : std::make_shared<io::SystemClock>()),
+      report_updates_(config.report_updates),
+      max_updates_(config.max_updates_per_frame),
+      updated_at_(clock_->now()),
+      uplink_(make_offer(layout_, config), config, with_defaults(environment, clock_)) {
+  if (environment.keeper_round != nullptr) {
+    *environment.keeper_round = [this] { keep_alive(); };
+  } else if (config.keeper_thread) {
+    keeper_.emplace(keeper_period, [this] { keep_alive(); });
+  }
+}
+
+void ClientCore::update() {
+  const std::scoped_lock lock(mutex_);
+  updated_at_ = clock_->now();
+  uplink_.read(updated_at_);
+  report_to_server();
+  uplink_.write(updated_at_);
+  if (mirror_) {
+    mirror_->set_time(updated_at_);
+  }
+  if (max_updates_ != 0) {
+    update_limit_ = (mirror_ ? mirror_->updates_applied() : 0) + max_updates_;
+  }
+}
+
+void ClientCore::keep_alive() {
+  const std::scoped_lock lock(mutex_);
+  if (const io::Time now = clock_->now(); now - updated_at_ >= late) {
+    uplink_.read(now);
+    uplink_.write(now);
+  }
+}
+
+session::ClientSession* ClientCore::current_session() {
+  return connections_ == uplink_.connections() ? uplink_.session() : nullptr;
+}
+
+void ClientCore::report_to_server() {
+  session::ClientSession* session = current_session();
+  if (session == nullptr || !mirror_) {
+    return;
+  }
+  for (const replication::Rejection& rejection : mirror_->rejections()) {
+    session->send(session::Reject{
+        rejection.actor, std::string(wire::cut_text(rejection.text, session::max_reason_bytes))});
+  }
+  mirror_->rejections().clear();
+  if (mirror_->broken()) {
+    uplink_.close(CloseReason::protocol_error, "an update or call was malformed");
+  }
+}
+
+const Event* ClientCore::poll() {
+  while (true) {
+    if (mirror_) {
+      if (const Event* event = mirror_->next_event()) {
+        return event;
+      }
+      if (mirror_->updates_applied() >= update_limit_) {
+        return nullptr;
+      }
+      if (mirror_->step()) {
+        continue;
+      }
+    }
+    if (const Event* event = next_queued()) {
+      return event;
+    }
+    if (mail_.empty()) {
+      with_uplink([&](engine::Uplink& uplink) { mail_.refill_from(uplink.inbox()); });
+    }
+    const std::optional letter = mail_.pop();
+    if (!letter) {
+      return nullptr;
+    }
+    if (const Event* event = open(*letter)) {
+      return event;
+    }
+  }
+}
+
+template <class Kind>
+const Event* ClientCore::show(const Kind& body, PlayerId player) {
+  event_ = replication::EventBox(body);
+  event_.data().tick = event_tick_;
+  event_.data().player = player;
+  return event_.open();
+}
+
+const Event* ClientCore::next_queued() {
+  if (!gone_keys_.empty()) {
+    const PlacedGone gone{gone_keys_.back()};
+    gone_keys_.pop_back();
+    return show(gone);
+  }
+  if (!farewell_) {
+    return nullptr;
+  }
+  const link::Letter letter = *farewell_;
+  farewell_.reset();
+  players_ = {};
+  const std::string_view text = wire::as_text(letter.bytes);
+  if (static_cast<Notice>(letter.number) == Notice::redirected) {
+    return show(Redirected{Address::parse(text).value_or(Address{})});
+  }
+  return show(Disconnected{.reason = static_cast<CloseReason>(text[0]), .text = text.substr(1)});
+}
+
+const Event* ClientCore::open(const link::Letter& letter) {
+  event_tick_ = letter.tick;
+  if (letter.kind == link::Delivery::control) {
+    return open_notice(letter);
+  }
+  if (letter.kind != link::Delivery::message) {
+    mirror_->feed(letter);
+    return nullptr;
+  }
+  const ChannelId channel = mirror_->layout().channels[letter.number - 1].local;
+  return channel ? show(Message{.channel = channel, .bytes = letter.bytes}) : nullptr;
+}
+
+const Event* ClientCore::open_notice(const link::Letter& letter) {
+  switch (static_cast<Notice>(letter.number)) {
+    case Notice::from_server:
+      return open_control(letter);
+    case Notice::connected:
+      with_uplink([&](engine::Uplink& uplink) {
+        mirror_ = std::make_unique<replication::Mirror>(uplink.layouts().front(), report_updates_);
+        uplink.layouts().pop_front();
+      });
+      mirror_->set_time(clock_->now());
+      update_limit_ = max_updates_ == 0 ? update_limit_ : max_updates_;
+      ++connections_;
+      return nullptr;
+    default:
+      farewell_ = letter;
+      if (mirror_) {
+        mirror_->clear(letter.tick);
+      }
+      return nullptr;
+  }
+}
+
+const Event* ClientCore::open_control(const link::Letter& letter) {
+  control_ = session::read_from_server(letter.bytes);
+  session::FromServer* message = control_ ? &*control_ : nullptr;
+  if (const auto* welcome = std::get_if<session::Welcome>(message)) {
+    level_number_ = welcome->level_number;
+    mirror_->forget_placed();
+    return show(LoadLevel{welcome->level});
+  }
+  if (const auto* entered = std::get_if<session::Entered>(message)) {
+    const auto [seat, player] = *entered;
+    return std::exchange(players_[seat], player) == player ? show(Rejoined{player, seat}, player)
+                                                           : show(Joined{player, seat}, player);
+  }
+  if (const auto* gone = std::get_if<session::Dismissed>(message)) {
+    players_[gone->seat] = {};
+    return show(Left{gone->player, gone->seat, gone->reason, gone->text}, gone->player);
+  }
+  if (auto* asset = std::get_if<session::AssetName>(message)) {
+    mirror_->name_asset(asset->asset, std::move(asset->name));
+  } else if (const auto* keys = std::get_if<session::KeysGone>(message)) {
+    gone_keys_.assign(keys->keys.rbegin(), keys->keys.rend());
+  }
+  return std::get_if<session::FirstViewSent>(message) != nullptr ? show(ViewComplete{}) : nullptr;
+}
+
+void ClientCore::join() {
+  const std::scoped_lock lock(mutex_);
+  if (session::ClientSession* session = current_session()) {
+    session->join(level_number_);
+  }
+}
+
+Status ClientCore::call(TypeKey type, SubobjectId target, const void* arguments) {
+  const std::optional own = layout_->find_call(type);
+  if (!own) {
+    throw Error("this struct is not a call of the schema");
+  }
+  if (layout_->calls[*own].options.to != To::server) {
+    throw Error("\"" + layout_->calls[*own].name + "\" is a call that only the server makes");
+  }
+  const replication::Replica* replica = find(target.actor);
+  if (replica == nullptr ||
+      (target.key != 0 && replication::Mirror::find(*replica, target.key) == nullptr)) {
+    return Status::gone;
+  }
+  if (!replica->ownership.owned) {
+    return Status::not_owner;
+  }
+  const std::optional index = mirror_->layout().find_call(type);
+  if (!index) {
+    return Status::unsupported;
+  }
+  const schema::CallLayout& call = mirror_->layout().calls[*index];
+  std::uint64_t clamps = 0;
+  call_bits_.clear();
+  replication::write_call_head({.call = *index, .target = target}, call_bits_);
+  schema::encode(call.arguments, arguments, call_bits_, clamps);
+
+  const std::scoped_lock lock(mutex_);
+  const session::ClientSession* session = current_session();
+  if (session == nullptr || uplink_.channels().epoch(replica->slot) != replica->epoch) {
+    return Status::gone;
+  }
+  link::Channels& channels = uplink_.channels();
+  const wire::Bytes bytes = call_bits_.bytes();
+  if (const Status status = room_for(bytes.size(), session->terms(), channels);
+      status != Status::ok) {
+    return status;
+  }
+  if (call.options.reliable) {
+    channels.send_actor(replica->slot, bytes);
+    return Status::ok;
+  }
+  return channels.send(0, bytes, clock_->now()) ? Status::ok : Status::queue_full;
+}
+
+Status ClientCore::send(ChannelId channel, wire::Bytes bytes) {
+  if (!channel || channel.number > layout_->channels.size()) {
+    throw Error("channel " + std::to_string(channel.number) + " is not in the schema");
+  }
+  const std::scoped_lock lock(mutex_);
+  const session::ClientSession* session = uplink_.session();
+  if (session == nullptr) {
+    return Status::gone;
+  }
+  const std::vector<schema::ChannelLayout>& known = session->layout()->channels;
+  const auto found = std::ranges::find(known, channel, &schema::ChannelLayout::local);
+  if (found == known.end()) {
+    return Status::unsupported;
+  }
+  const Status status = room_for(bytes.size(), session->terms(), uplink_.channels());
+  const auto lane = static_cast<std::uint32_t>(found - known.begin() + 1);
+  return status != Status::ok || uplink_.channels().send(lane, bytes, clock_->now())
+             ? status
+             : Status::queue_full;
+}
+
+}  // namespace throng::detail

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "engine/client/uplink.hpp"
+#include "engine/replication/mirror.hpp"
+#include "io/periodic_thread.hpp"
+
+namespace throng::detail {
+
+/// Joins a client's two halves: the Uplink, under the lock, and the Mirror, which only the game's
+/// thread touches. Letters pass from one to the other.
+class ClientCore {
+ public:
+  ClientCore(const Schema& schema, const ClientConfig& config,
+             engine::ClientEnvironment environment);
+
+  /// Runs `use(uplink)` under the lock.
+  template <class Use>
+  decltype(auto) with_uplink(Use use) {
+    const std::scoped_lock lock(mutex_);
+    return use(uplink_);
+  }
+
+  void update();
+  [[nodiscard]] const Event* poll();
+  void join();
+  Status call(TypeKey type, SubobjectId target, const void* arguments);
+  Status send(ChannelId channel, wire::Bytes bytes);
+
+  /// Null until the first connection.
+  [[nodiscard]] replication::Mirror* mirror() const { return mirror_.get(); }
+  [[nodiscard]] replication::Replica* find(ActorId actor) const {
+    return mirror_ ? mirror_->find(actor) : nullptr;
+  }
+  [[nodiscard]] const schema::Layout& own_layout() const { return *layout_; }
+  [[nodiscard]] io::Time now() const { return clock_->now(); }
+
+ private:
+  void keep_alive();
+  /// The session, if it is still the one that the mirror follows. Under the lock.
+  [[nodiscard]] session::ClientSession* current_session();
+  void report_to_server();
+  /// Each of these gives the event that the letter makes, if any.
+  [[nodiscard]] const Event* open(const link::Letter& letter);
+  [[nodiscard]] const Event* open_notice(const link::Letter& letter);
+  [[nodiscard]] const Event* open_control(const link::Letter& letter);
+  [[nodiscard]] const Event* next_queued();
+  template <class Kind>
+  const Event* show(const Kind& body, PlayerId player = {});
+
+  std::shared_ptr<const schema::Layout> layout_;
+  std::shared_ptr<io::Clock> clock_;
+  bool report_updates_;
+  std::uint32_t max_updates_;
+
+  std::unique_ptr<replication::Mirror> mirror_;
+  std::uint64_t connections_ = 0;
+  std::uint64_t update_limit_ = ~std::uint64_t{0};
+  link::Mailbox mail_;
+  std::optional<link::Letter> farewell_;  ///< Its event waits for every actor to despawn.
+  std::optional<session::FromServer> control_;
+  std::vector<std::uint64_t> gone_keys_;
+  replication::EventBox event_;
+  Tick event_tick_ = 0;
+  std::uint32_t level_number_ = 0;
+  std::array<PlayerId, session::max_seats> players_{};
+  wire::BitBuffer call_bits_;
+
+  std::mutex mutex_;
+  io::Time updated_at_;
+  engine::Uplink uplink_;
+  std::optional<io::PeriodicThread> keeper_;
+};
+
+}  // namespace throng::detail

@@ -1,0 +1,55 @@
+// Ack frame: | type:1 | largest:4 | delay:n | runs:1 | length:n | then for each run: gap:n length:n
+// | Runs count down from the largest packet number. Lengths and gaps are sent less one.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "engine/wire/bytes.hpp"
+#include "engine/wire/range_set.hpp"
+#include "io/time.hpp"
+
+namespace throng::link {
+
+inline constexpr std::size_t max_ack_bytes = 64;
+inline constexpr std::size_t max_ack_runs = 28;
+
+/// Packets are handled in rising order, so one below `largest()` that is not here never will be.
+struct Ack {
+  io::Duration delay{};  ///< From the arrival of the largest until this was written.
+  std::size_t run_count = 0;
+  std::array<wire::Interval, max_ack_runs> runs;  ///< Falling.
+
+  [[nodiscard]] std::uint64_t largest() const { return runs[0].end - 1; }
+};
+
+/// Reads what follows the frame type. Fails the reader if the ack names a packet not yet sent.
+void read_ack(wire::ByteReader& reader, std::uint64_t next_number, Ack& ack);
+
+/// The packets that we have to acknowledge, until the peer has seen that we did.
+class AckLog {
+ public:
+  AckLog() { received_.reserve(max_ack_runs + 1); }
+
+  /// Numbers rise. `answer_by` is when the peer needs to hear of it.
+  void record(std::uint64_t number, io::Time received_at, io::Time answer_by);
+  /// The peer has had an ack with this largest number.
+  void confirm(std::uint64_t largest) { received_.erase_below(largest); }
+
+  [[nodiscard]] bool due(io::Time now) const { return now >= due_at_; }
+  [[nodiscard]] bool empty() const { return received_.empty(); }
+  [[nodiscard]] std::uint64_t largest() const { return received_.ranges().back().end - 1; }
+
+  /// At most `max_ack_bytes`. Runs that do not fit count as lost, which is harmless.
+  void write(wire::ByteWriter& writer, io::Time now) const;
+  void mark_sent() { due_at_ = io::Time::max(); }
+
+ private:
+  wire::RangeSet received_;
+  io::Time largest_at_{};
+  io::Time due_at_ = io::Time::max();
+};
+
+}  // namespace throng::link

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "engine/link/round_trip.hpp"
+#include "io/time.hpp"
+
+namespace throng::link {
+
+/// Finds the rate, up to the budget, at which a link's queue stays short.
+///
+/// A full link shows as delay: even the quickest round trip of late is well above the path's base.
+/// Loss counts only when it is heavy, and alone never takes away more than half of the budget,
+/// because a radio link loses packets at any rate.
+class Congestion {
+ public:
+  /// In bytes a second. The rate never leaves this range.
+  void set_range(double floor, double budget);
+  /// Forgets the path, for a peer that has moved.
+  void restart();
+
+  void on_delivered(std::size_t bytes);
+  void on_lost() { loss_ratio_ += (1 - loss_ratio_) * loss_gain; }
+  /// After the outcomes of the ack that gave the sample.
+  void on_sample(io::Duration sample, const RoundTrip& round_trip, io::Time now);
+
+  [[nodiscard]] double rate() const { return rate_; }
+  [[nodiscard]] double loss_ratio() const { return loss_ratio_; }
+
+ private:
+  static constexpr double loss_gain = 1.0 / 64;
+  static constexpr io::Duration unknown = io::Duration::max();
+
+  void decide(const RoundTrip& round_trip, io::Time now);
+  void cut(io::Duration queue, io::Duration round_trip, io::Time now);
+  void grow();
+
+  double floor_ = 0;
+  double budget_ = 0;
+  double rate_ = 0;
+  double loss_ratio_ = 0;
+
+  io::Time interval_start_{};
+  io::Duration interval_quickest_ = unknown;
+  std::size_t interval_samples_ = 0;
+  double interval_bytes_ = 0;
+  double delivered_rate_ = 0;
+
+  /// The quickest round trips of this window and the last.
+  std::array<io::Duration, 2> base_{unknown, unknown};
+  io::Time window_start_{};
+
+  double capacity_ = 0;  ///< What the link carried when it was last full.
+  io::Time next_cut_at_{};
+  int cuts_in_a_row_ = 0;
+  io::Duration queue_at_last_cut_{};
+};
+
+}  // namespace throng::link

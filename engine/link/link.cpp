@@ -1,0 +1,177 @@
+// Setting up, sending and closing. link_read.cpp holds the receiving half.
+#include "engine/link/link.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/wire/text.hpp"
+
+namespace throng::link {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr io::Duration keep_alive = 500ms;
+constexpr io::Duration close_patience = 1s;
+constexpr io::Duration close_repeat = 50ms;
+/// A client is not tied to the tick, so it may save up for this long between flights.
+constexpr double client_burst_seconds = 0.25;
+constexpr std::size_t path_frame_bytes = 9;
+
+}  // namespace
+
+Link::Link(LinkSetup setup, const LinkOptions& options, io::Time now)
+    : side_(setup.side),
+      path_(setup.path),
+      heard_at_(now),
+      order_(setup.first_counter),
+      channels_(setup.side == Side::server, setup.first_counter, options.messages),
+      random_(setup.random),
+      sender_{.id = setup.keys.id,
+              .log = SentLog(setup.first_counter),
+              .handlers = std::move(setup.handlers),
+              .cipher = PacketCipher(setup.keys.suite, setup.keys.send)},
+      opener_(setup.keys.suite, setup.keys.receive) {
+  state_outcomes_.reserve(16);
+  configure(options);
+}
+
+void Link::configure(const LinkOptions& options) {
+  options_ = options;
+  channels_.set_limits(options.messages);
+  const auto [bytes, packets] = options.receive;
+  incoming_bytes_.set_rate(bytes, bytes + (2 * io::max_datagram_bytes));
+  incoming_packets_.set_rate(packets, packets + 2);
+  const double packet_rate = options.send.packets_per_second;
+  sender_.packets.set_rate(packet_rate, std::max(2.0, packet_rate * client_burst_seconds));
+  set_budget(options.send.bytes_per_second);
+}
+
+void Link::set_budget(double bytes_per_second) {
+  const double least = min_bytes_per_tick / io::to_seconds(options_.tick_period);
+  options_.send.bytes_per_second = bytes_per_second;
+  sender_.log.congestion().set_range(least, bytes_per_second);
+  apply_rate();
+}
+
+void Link::apply_rate() {
+  const double rate = sender_.log.congestion().rate();
+  const double burst_seconds =
+      side_ == Side::server ? 2 * io::to_seconds(options_.tick_period) : client_burst_seconds;
+  const auto datagram = static_cast<double>(io::max_datagram_bytes + io::header_bytes(path_.peer));
+  sender_.bytes.set_rate(rate, std::max(rate * burst_seconds, 2 * datagram));
+}
+
+void Link::challenge_new_path(Outbound& out, io::Time now) {
+  const std::size_t bytes =
+      packet_overhead_bytes + path_frame_bytes + sender_.handlers.reserved_bytes();
+  const std::optional challenge = closed() ? std::nullopt : roaming_.next_challenge(bytes, now);
+  if (!challenge) {
+    return;
+  }
+  Flight probe(sender_, out, challenge->path, now, 0, false);
+  if (probe.make_room(path_frame_bytes)) {
+    write_frame(probe.frames(), Frame::path_challenge);
+    probe.frames().fixed(challenge->token, 8);
+    probe.finish();
+  }
+}
+
+bool Link::write_urgent(Flight& flight) {
+  const io::Time now = flight.now();
+  if (phase_ == Phase::flushing && now >= phase_deadline_) {
+    enter(Phase::closing, now);
+  }
+  if (path_token_ && !closed() && flight.make_room(path_frame_bytes)) {
+    write_frame(flight.frames(), Frame::path_response);
+    flight.frames().fixed(*std::exchange(path_token_, std::nullopt),
+                          8);  // NOLINT(*-optional-access)
+  }
+  if (phase_ > Phase::flushing) {
+    return false;
+  }
+  sender_.traffic.unreliable_dropped += channels_.expire(now);
+  channels_.write_control(flight);
+  return !channels_.holding();
+}
+
+void Link::finish(Flight& flight) {
+  const io::Time now = flight.now();
+  if (phase_ == Phase::flushing && channels_.queued_bytes() == 0) {
+    enter(Phase::closing, now);
+  }
+  if (phase_ == Phase::closing) {
+    write_close(flight);
+  } else if (phase_ == Phase::answering) {
+    static_cast<void>(flight.make_room(0));
+    phase_ = Phase::closed;
+  } else if (!closed()) {
+    const bool quiet = now - sender_.asked_at >= std::min(keep_alive, options_.timeout / 16);
+    if (quiet && flight.make_room(1)) {
+      write_frame(flight.frames(), Frame::ping);
+      flight.expect_answer();
+    } else if (sender_.acks.due(now)) {
+      static_cast<void>(flight.make_room(0));
+    }
+  }
+  flight.finish();
+}
+
+void Link::write_close(Flight& flight) {
+  const io::Time now = flight.now();
+  if (ending_ && now >= repeat_close_at_ && flight.make_room(4 + ending_->text.size())) {
+    write_frame(flight.frames(), Frame::close);
+    flight.frames().fixed(static_cast<std::uint8_t>(ending_->reason), 1);
+    flight.frames().varint(ending_->text.size());
+    flight.frames().raw(wire::as_bytes(ending_->text));
+    flight.packet().has_close = true;
+    repeat_close_at_ = now + close_repeat;
+  }
+  if (now >= phase_deadline_) {
+    phase_ = Phase::closed;
+  }
+}
+
+void Link::enter(Phase phase, io::Time now) {
+  phase_ = phase;
+  phase_deadline_ = now + close_patience + std::min<io::Duration>(2 * round_trip(), 4s);
+}
+
+void Link::close(CloseReason reason, std::string_view text, io::Time now) {
+  if (phase_ == Phase::open) {
+    ending_ = {.reason = reason, .text = std::string(wire::cut_text(text, max_close_text_bytes))};
+    enter(Phase::flushing, now);
+  }
+}
+
+void Link::abort(CloseReason reason, std::string_view text, io::Time now) {
+  close(reason, text, now);
+  if (phase_ == Phase::flushing) {
+    enter(Phase::closing, now);
+  }
+}
+
+void Link::say_goodbye(CloseReason reason, Outbound& out, io::Time now, Tick tick) {
+  close(reason, {}, now);
+  write(out, now, tick);
+  if (phase_ == Phase::flushing || phase_ == Phase::closing) {
+    phase_ = Phase::closing;
+    repeat_close_at_ = phase_deadline_ = now;
+    sender_.bytes = sender_.packets = TokenBucket(0, 2 * io::max_datagram_bytes);
+    write(out, now, tick);
+  }
+}
+
+ConnectionStats Link::stats() const {
+  using std::chrono::duration_cast;
+  using std::chrono::microseconds;
+  const SentLog& log = sender_.log;
+  return {.round_trip = duration_cast<microseconds>(log.round_trip().smoothed()),
+          .jitter = duration_cast<microseconds>(log.round_trip().jitter()),
+          .loss_ratio = log.congestion().loss_ratio(),
+          .bytes_per_second = static_cast<std::uint32_t>(log.congestion().rate()),
+          .queued_bytes = channels_.queued_bytes(),
+          .traffic = sender_.traffic};
+}
+
+}  // namespace throng::link

@@ -1,0 +1,172 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <throng/close_reason.hpp>
+#include <throng/stats.hpp>
+
+#include "engine/link/channels.hpp"
+#include "engine/link/flight.hpp"
+#include "engine/link/handshake.hpp"
+#include "engine/link/link_sink.hpp"
+#include "engine/link/packet_order.hpp"
+#include "engine/link/roaming.hpp"
+
+namespace throng::link {
+
+enum class Side : std::uint8_t { client, server };
+
+/// A budget must leave room for one acknowledgement a tick.
+inline constexpr std::uint32_t min_bytes_per_tick = 150;
+
+struct Rate {
+  double bytes_per_second = 0;  ///< With IP and UDP headers.
+  double packets_per_second = 0;
+};
+
+struct LinkOptions {
+  io::Duration tick_period = std::chrono::milliseconds(33);
+  io::Duration timeout = std::chrono::seconds(10);
+  Rate send{};
+  /// What the peer may send, with a second of burst. The excess is dropped. Zeros: no limit.
+  Rate receive{};
+  MessageLimits messages{};
+};
+
+struct LinkSetup {
+  Side side = Side::client;
+  LinkKeys keys{};
+  io::Path path{};
+  Random random{};
+  HandlerChain handlers{};
+  std::uint64_t first_counter = 0;
+};
+
+struct Ending {
+  CloseReason reason = CloseReason::left;
+  std::string text{};
+};
+
+/// One end of an encrypted connection. It touches no socket or clock, and belongs to one thread at
+/// a time. Each round: receive() what has come, settle(), then write one flight.
+class Link {
+ public:
+  Link(LinkSetup setup, const LinkOptions& options, io::Time now);
+
+  void configure(const LinkOptions& options);
+  void set_budget(double bytes_per_second);
+
+  /// Decrypts in place.
+  void receive(io::Datagram& datagram, LinkSink& sink);
+  /// Stops waiting for stragglers, for acknowledgements and for a silent peer, as each falls due.
+  void settle(io::Time now, LinkSink& sink);
+
+  /// Writes a flight: control first, then `write_state(flight, allowance_bytes)`, then the lanes.
+  /// That returns true to save the budget's leftovers for a later, larger update.
+  template <class WriteState>
+  void write(Outbound& out, io::Time now, Tick tick, WriteState write_state) {
+    challenge_new_path(out, now);
+    Flight flight(sender_, out, path_, now, tick);
+    if (write_urgent(flight)) {
+      const std::size_t capacity = flight.capacity();
+      const std::size_t allowance = capacity - channels_.reserve(capacity);
+      const bool saving = phase_ == Phase::open && write_state(flight, allowance);
+      channels_.write_lanes(flight, !saving);
+    }
+    finish(flight);
+  }
+  void write(Outbound& out, io::Time now, Tick tick) {
+    write(out, now, tick, [](Flight&, std::size_t) { return false; });
+  }
+
+  /// Sends what reliable data is queued, for up to a second, and then the reason until it is heard.
+  void close(CloseReason reason, std::string_view text, io::Time now);
+  /// The same, but drops the queued data.
+  void abort(CloseReason reason, std::string_view text, io::Time now);
+  /// Writes a last flight that ends in the reason, for an owner that cannot stay for the answer.
+  void say_goodbye(CloseReason reason, Outbound& out, io::Time now, Tick tick);
+
+  /// Set from the moment that either side begins to close.
+  [[nodiscard]] const std::optional<Ending>& ending() const { return ending_; }
+  /// Nothing more will be sent or received.
+  [[nodiscard]] bool closed() const { return phase_ == Phase::closed; }
+
+  [[nodiscard]] Channels& channels() { return channels_; }
+  [[nodiscard]] const Channels& channels() const { return channels_; }
+  /// Whether each state frame was delivered, in the order of writing. The caller pops them.
+  [[nodiscard]] wire::Ring<std::uint8_t>& state_outcomes() { return state_outcomes_; }
+
+  [[nodiscard]] ConnectionId id() const { return sender_.id; }
+  [[nodiscard]] const io::Path& path() const { return path_; }
+  /// On a client: the newest server tick that it has seen, and when that arrived.
+  [[nodiscard]] Tick peer_tick() const { return peer_tick_; }
+  [[nodiscard]] io::Time peer_tick_at() const { return peer_tick_at_; }
+  /// Tells a client the high bits of the server's tick.
+  void anchor_peer_tick(Tick tick);
+  [[nodiscard]] io::Duration round_trip() const { return sender_.log.round_trip().smoothed(); }
+  [[nodiscard]] Traffic& traffic() { return sender_.traffic; }
+  [[nodiscard]] ConnectionStats stats() const;
+
+ private:
+  enum class Phase : std::uint8_t {
+    open,
+    flushing,   ///< Waiting for queued data to arrive.
+    closing,    ///< Repeating the close frame.
+    answering,  ///< Owes the peer the ack for its close frame.
+    closed,
+  };
+
+  /// What the frames of one packet add up to.
+  struct Reading {
+    const io::Datagram& packet;
+    LinkSink* sink;  ///< Null while it has no room.
+    Intake intake = Intake::taken;
+    io::Time answer_by = io::Time::max();
+  };
+
+  void handle(std::uint64_t number, io::Datagram& packet, LinkSink& sink);
+  void read_frame(Frame frame, wire::ByteReader& reader, Reading& reading);
+  void read_tick(wire::ByteReader& reader, io::Time received_at);
+  void read_close(wire::ByteReader& reader);
+  void read_state(wire::ByteReader& reader, Reading& reading) const;
+  void on_ack(const Ack& ack, io::Time received_at);
+  void on_outcome(const SentPacket& packet, bool delivered);
+
+  void challenge_new_path(Outbound& out, io::Time now);
+  /// Close, path and control frames. False if nothing else may follow them.
+  [[nodiscard]] bool write_urgent(Flight& flight);
+  void write_close(Flight& flight);
+  void finish(Flight& flight);
+  void enter(Phase phase, io::Time now);
+  void apply_rate();
+
+  Side side_;
+  Phase phase_ = Phase::open;
+  LinkOptions options_;
+  io::Path path_;
+  io::Time heard_at_;
+  Tick peer_tick_ = 0;
+  io::Time peer_tick_at_{};
+  PacketOrder order_;
+  std::uint64_t newest_number_ = 0;
+  TokenBucket incoming_bytes_;
+  TokenBucket incoming_packets_;
+  Channels channels_;
+  wire::Ring<std::uint8_t> state_outcomes_;
+
+  Roaming roaming_;
+  std::optional<std::uint64_t> path_token_;  ///< A challenge that we owe an answer.
+  std::optional<Ending> ending_;
+  io::Time phase_deadline_{};
+  io::Time repeat_close_at_{};
+  Random random_;
+
+  Sender sender_;
+  PacketCipher opener_;
+};
+
+}  // namespace throng::link

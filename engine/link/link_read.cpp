@@ -1,0 +1,199 @@
+// The receiving half of a link. Until a packet has passed its tag, it changes only a counter.
+#include <algorithm>
+
+#include "engine/link/link.hpp"
+#include "engine/link/traffic.hpp"
+#include "engine/wire/sequence.hpp"
+
+namespace throng::link {
+namespace {
+
+/// Nothing is repeated for want of an answer to unreliable data, so that answer can wait a little.
+constexpr std::chrono::milliseconds lazy_ack{100};
+
+}  // namespace
+
+void Link::receive(io::Datagram& datagram, LinkSink& sink) {
+  Traffic& traffic = sender_.traffic;
+  count_received(traffic, datagram.size);
+  const std::optional header = read_packet_header(datagram.bytes());
+  if (!header || header->id != id() || closed()) {
+    ++traffic.drops[header ? DropReason::unknown_connection : DropReason::bad_size];
+    return;
+  }
+  const std::uint64_t number = wire::expand_counter(header->number, 32, order_.next());
+  if (order_.is_stale(number)) {
+    ++traffic.drops[DropReason::stale];
+    return;
+  }
+  if (!opener_.open(number, datagram.bytes().first(packet_header_bytes),
+                    datagram.bytes().subspan(packet_header_bytes))) {
+    ++traffic.drops[DropReason::bad_tag];
+    return;
+  }
+
+  const io::Time time = datagram.received_at;
+  const auto cost = static_cast<double>(datagram.size + io::header_bytes(datagram.path.peer));
+  if (options_.receive.bytes_per_second != 0 &&
+      !(incoming_packets_.try_spend(1, time) && incoming_bytes_.try_spend(cost, time))) {
+    ++traffic.drops[DropReason::rate_limited];
+    return;
+  }
+  heard_at_ = std::max(heard_at_, time);
+  if (number >= newest_number_) {
+    newest_number_ = number;
+    if (side_ == Side::server && datagram.path != path_) {
+      roaming_.on_packet(datagram.path, datagram.size, random_);
+    }
+  }
+  order_.add(number, datagram,
+             [&](std::uint64_t next, io::Datagram& packet) { handle(next, packet, sink); });
+}
+
+void Link::settle(io::Time now, LinkSink& sink) {
+  // A little under a tick, so that a caller who comes once a tick never waits two.
+  order_.expire(now - (options_.tick_period * 7 / 8),
+                [&](std::uint64_t next, io::Datagram& packet) { handle(next, packet, sink); });
+  sender_.log.expire(now, options_.tick_period, [&](const SentPacket& packet, bool delivered) {
+    on_outcome(packet, delivered);
+  });
+  if (phase_ == Phase::open && now - heard_at_ > options_.timeout) {
+    abort(CloseReason::timed_out, "nothing was heard for too long", now);
+    phase_deadline_ = now;  // One try, in case only the other direction is down.
+  }
+}
+
+void Link::handle(std::uint64_t number, io::Datagram& packet, LinkSink& sink) {
+  if (phase_ >= Phase::answering) {
+    return;
+  }
+  const std::span buffer = std::span(packet.buffer).subspan(packet_header_bytes, max_payload_bytes);
+  std::optional size = packet.size - packet_overhead_bytes;
+  if (!sender_.handlers.empty()) {
+    size = sender_.handlers.incoming(buffer, *size);
+  }
+  if (!size) {
+    ++sender_.traffic.drops[DropReason::handler];
+    return;
+  }
+
+  wire::ByteReader reader(buffer.first(*size));
+  Reading reading{.packet = packet,
+                  .sink = phase_ < Phase::closing && sink.ready() ? &sink : nullptr};
+  while (!reader.rest().empty() && reading.intake != Intake::malformed) {
+    read_frame(static_cast<Frame>(reader.fixed(1)), reader, reading);
+  }
+  if (!reader.ok() || reading.intake == Intake::malformed) {
+    ++sender_.traffic.drops[DropReason::malformed];
+    abort(CloseReason::protocol_error, "a packet was malformed", packet.received_at);
+  } else if (reading.intake == Intake::taken || phase_ == Phase::answering) {
+    sender_.acks.record(number, packet.received_at, reading.answer_by);
+  } else if (phase_ < Phase::closing) {
+    ++sender_.traffic.drops[DropReason::queue_full];
+  }
+}
+
+void Link::read_frame(Frame frame, wire::ByteReader& reader, Reading& reading) {
+  const io::Time time = reading.packet.received_at;
+  io::Time answer_by{};
+  switch (frame) {
+    case Frame::ack: {
+      Ack ack;
+      read_ack(reader, sender_.log.next_number(), ack);
+      if (reader.ok()) {
+        on_ack(ack, time);
+      }
+      return;
+    }
+    case Frame::tick:
+      read_tick(reader, time);
+      return;
+    case Frame::ping:
+      break;
+    case Frame::close:
+      read_close(reader);
+      break;
+    case Frame::path_challenge:
+      path_token_ = reader.fixed(8);
+      break;
+    case Frame::path_response:
+      if (const std::uint64_t token = reader.fixed(8);
+          roaming_.proves(reading.packet.path, token)) {
+        // A new port alone is a NAT's doing, and the path beyond it is the same.
+        if (reading.packet.path.peer.ip != path_.peer.ip) {
+          sender_.log.congestion().restart();
+        }
+        path_ = reading.packet.path;
+        apply_rate();
+      }
+      break;
+    case Frame::state:
+      read_state(reader, reading);
+      break;
+    default:
+      reading.intake =
+          std::max(reading.intake, channels_.read(frame, reader, reading.sink, peer_tick_, time));
+      answer_by = frame >= Frame::unreliable ? time + lazy_ack : answer_by;
+  }
+  reading.answer_by = std::min(reading.answer_by, answer_by);
+}
+
+void Link::read_tick(wire::ByteReader& reader, io::Time received_at) {
+  const Tick tick = wire::expand_counter(reader.fixed(4), 32, peer_tick_);
+  if (reader.check(side_ == Side::client && reader.ok()) && tick > peer_tick_) {
+    peer_tick_ = tick;
+    peer_tick_at_ = received_at;
+  }
+}
+
+void Link::anchor_peer_tick(Tick tick) {
+  peer_tick_ = wire::expand_counter(peer_tick_, 32, tick);
+}
+
+void Link::read_close(wire::ByteReader& reader) {
+  const auto reason = static_cast<CloseReason>(reader.fixed(1));
+  const Bytes text = reader.raw(reader.varint());
+  if (!reader.check(reader.ok() && reader.rest().empty() && text.size() <= max_close_text_bytes)) {
+    return;
+  }
+  if (!ending_) {
+    ending_ = {.reason = reason, .text = std::string(wire::as_text(text))};
+  }
+  phase_ = closed() ? Phase::closed : Phase::answering;
+}
+
+void Link::read_state(wire::ByteReader& reader, Reading& reading) const {
+  const Bytes updates = reader.raw(reader.fixed(2));
+  if (!reader.check(reader.ok() && side_ == Side::client)) {
+    return;
+  }
+  if (reading.sink == nullptr) {
+    reading.intake = std::max(reading.intake, Intake::no_room);
+  } else {
+    reading.sink->deliver(Delivery::state, 0, updates, peer_tick_);
+  }
+}
+
+void Link::on_ack(const Ack& ack, io::Time received_at) {
+  sender_.log.on_ack(
+      ack, received_at,
+      [&](const SentPacket& packet, bool delivered) { on_outcome(packet, delivered); },
+      [&](const SentPacket& packet) {
+        if (packet.has_ack) {
+          sender_.acks.confirm(packet.largest_acked);
+        }
+        if (packet.has_close) {
+          phase_ = Phase::closed;
+        }
+      });
+  apply_rate();
+}
+
+void Link::on_outcome(const SentPacket& packet, bool delivered) {
+  channels_.on_outcome(packet.bunches, delivered);
+  for (int run = 0; run < packet.state_runs; ++run) {
+    state_outcomes_.push(delivered ? 1 : 0);
+  }
+}
+
+}  // namespace throng::link

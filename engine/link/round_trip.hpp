@@ -1,0 +1,47 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+#include "io/time.hpp"
+
+namespace throng::link {
+
+/// Smoothed estimates of a path's round trip, with the gains that TCP uses.
+class RoundTrip {
+ public:
+  /// `sample` is without `ack_delay`, the time that the peer sat on the packet.
+  void add(io::Duration sample, io::Duration ack_delay) {
+    if (!known_) {
+      known_ = true;
+      smoothed_ = latest_ = sample;
+      deviation_ = sample / 4;
+    }
+    deviation_ += (std::chrono::abs(sample - smoothed_) - deviation_) / 4;
+    smoothed_ += (sample - smoothed_) / 8;
+    jitter_ += (std::chrono::abs(sample - latest_) - jitter_) / 16;
+    ack_delay_ += (ack_delay - ack_delay_) / 8;
+    latest_ = sample;
+  }
+
+  /// How long a packet may go unanswered. Each side may wait a `period` before it reads or writes.
+  [[nodiscard]] io::Duration timeout(io::Duration period) const {
+    using namespace std::chrono_literals;
+    const io::Duration path = known_ ? smoothed_ + (4 * deviation_) : io::Duration(200ms);
+    return path + (2 * std::max(period, ack_delay_)) + period + 10ms;
+  }
+
+  /// 0 until the first sample.
+  [[nodiscard]] io::Duration smoothed() const { return smoothed_; }
+  [[nodiscard]] io::Duration jitter() const { return jitter_; }
+
+ private:
+  bool known_ = false;
+  io::Duration smoothed_{};
+  io::Duration deviation_{};
+  io::Duration jitter_{};
+  io::Duration latest_{};
+  io::Duration ack_delay_{};
+};
+
+}  // namespace throng::link

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <type_traits>
+
+#include <throng/events.hpp>
+
+namespace throng::replication {
+
+/// An Event together with the struct that it points to.
+class EventBox final : public Event {
+ public:
+  using Event::data;
+
+  /// A call, which has no struct of its own.
+  EventBox() {}  // NOLINT(*-use-equals-default, *-member-init): the body needs no clearing.
+
+  template <class Kind>
+  explicit EventBox(const Kind& body) {  // NOLINT(*-member-init)
+    static_assert(std::is_trivially_copyable_v<Kind> && sizeof(Kind) <= sizeof(body_));
+    std::memcpy(body_.data(), &body, sizeof body);
+    data().kind = detail::type_key<Kind>();
+  }
+
+  /// Valid while the box stays where it is.
+  [[nodiscard]] const Event* open() {
+    data().body = body_.data();
+    return this;
+  }
+
+ private:
+  alignas(std::max_align_t) std::array<std::byte, sizeof(LoginRequested)> body_;
+};
+
+}  // namespace throng::replication

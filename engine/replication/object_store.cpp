@@ -1,0 +1,280 @@
+#include "engine/replication/object_store.hpp"
+
+#include <algorithm>
+#include <new>
+
+#include "engine/schema/object.hpp"
+#include "engine/schema/value_codec.hpp"
+
+namespace throng::replication {
+namespace {
+
+using schema::Storage;
+using schema::Value;
+
+/// The shared update's position is short enough for a client whose acks lag by this many ticks.
+constexpr Tick usual_ack_lag = 6;
+
+std::uint16_t lag(Tick tick, Tick from) {
+  return static_cast<std::uint16_t>(std::min<Tick>(tick - from, 0xFFFF));
+}
+
+void append(SharedUpdate& update, wire::Code code) {
+  const unsigned used = update.bits;
+  if (used + code.size > SharedUpdate::max_bits) {
+    update.usable = false;
+  } else if (used < wire::word_bits) {
+    update.words[0] |= wire::low_bits(code.value << used, wire::word_bits);
+    update.words[1] |= code.value >> (wire::word_bits - used);
+  } else {
+    update.words[1] |= code.value << (used - wire::word_bits);
+  }
+  update.bits = static_cast<std::uint16_t>(std::min(used + code.size, 0xFFFFU));
+}
+
+/// Writes the bits that say which fields are present, and calls `write(index)` for each that is.
+template <class IsDue, class Flag, class Write>
+bool write_present(std::size_t count, IsDue is_due, Flag flag, Write write) {
+  bool any = false;
+  for (std::size_t first = 0; first < count; first += field_group) {
+    const std::size_t size = std::min(field_group, count - first);
+    unsigned present = 0;
+    for (std::size_t index = 0; index < size; ++index) {
+      present |= (is_due(first + index) ? 1U : 0U) << index;
+    }
+    any = any || present != 0;
+    if (count > field_group) {
+      flag(present != 0);
+      if (present == 0) {
+        continue;
+      }
+    }
+    for (std::size_t index = 0; index < size; ++index, present >>= 1U) {
+      flag((present & 1U) != 0);
+      if ((present & 1U) != 0) {
+        write(first + index);
+      }
+    }
+  }
+  return any;
+}
+
+}  // namespace
+
+ObjectStore::ObjectStore(const schema::ClassLayout& layout)
+    : layout_(layout), field_count_(layout.fields.size()) {}
+
+ObjectStore::~ObjectStore() {
+  for (std::uint32_t row = 0; row < live_.size(); ++row) {
+    if (live_[row]) {
+      layout_.object.destroy(state(row));
+    }
+  }
+  for (std::byte* chunk : chunks_) {
+    ::operator delete(chunk, std::align_val_t{layout_.object.alignment});
+  }
+}
+
+void ObjectStore::add_row() {
+  const std::size_t rows = live_.size() + 1;
+  if (rows > chunks_.size() * chunk_rows) {
+    chunks_.push_back(static_cast<std::byte*>(::operator new(
+        chunk_rows * layout_.object.size, std::align_val_t{layout_.object.alignment})));
+  }
+  fields_.resize(rows * field_count_);
+  tracks_.resize(layout_.position ? rows : 0);
+  wide_.resize(rows * layout_.wide_fields);
+  arrays_.resize(rows * layout_.arrays);
+  live_.push_back(false);
+  free_rows_.push_back(static_cast<std::uint32_t>(rows - 1));
+}
+
+std::uint32_t ObjectStore::create(const void* from, const schema::Baseline& baseline) {
+  if (free_rows_.empty()) {
+    add_row();
+  }
+  const std::uint32_t row = free_rows_.back();
+  free_rows_.pop_back();
+  layout_.object.construct(state(row));
+  live_[row] = true;
+  if (from != nullptr) {
+    layout_.object.assign(state(row), from);
+  }
+  for (std::size_t index = 0; index < field_count_; ++index) {
+    const Value& value = layout_.fields[index];
+    wire::BitReader reader = baseline[index].reader();
+    fields_[first_field(row) + index] = {.bits = reader.read(value.fixed_bits)};
+    if (value.storage == Storage::position) {
+      tracks_[row] = PositionTrack(schema::read_position(reader));
+    } else if (value.storage == Storage::wide) {
+      wide_[wide_index(row, value)] = baseline[index];
+    }
+  }
+  return row;
+}
+
+void ObjectStore::release(std::uint32_t row) {
+  layout_.object.destroy(state(row));
+  std::fill_n(arrays_.begin() + (std::ptrdiff_t{row} * layout_.arrays), layout_.arrays,
+              FrozenArray());
+  live_[row] = false;
+  free_rows_.push_back(row);
+}
+
+Vec3 ObjectStore::position(std::uint32_t row) const {
+  if (!layout_.position) {
+    return {};
+  }
+  const double step = layout_.fields[*layout_.position].step;
+  const auto [x, y, z] = tracks_[row].steps();
+  return {.x = static_cast<float>(x * step),
+          .y = static_cast<float>(y * step),
+          .z = static_cast<float>(z * step)};
+}
+
+ObjectStore::Change ObjectStore::freeze(std::uint32_t row, Freezer& freezer) {
+  const void* object = state(row);
+  Field* field = fields_.data() + first_field(row);
+  Change change;
+  for (const Value& value : layout_.fields) {
+    const void* memory = schema::at(object, value.offset);
+    bool changed = false;
+    if (value.storage == Storage::narrow) {
+      const std::uint64_t bits = schema::encode_narrow(value, memory, freezer.clamps);
+      changed = std::exchange(field->bits, bits) != bits;
+    } else if (value.storage == Storage::position) {
+      PositionTrack& track = tracks_[row];
+      changed = track.move(schema::quantize_position(value, memory, track.steps(), freezer.clamps),
+                           freezer.tick, freezer.elapsed);
+      change.moved = changed;
+    } else {
+      changed = freeze_large(row, value, memory, freezer);
+    }
+    field->changed = changed ? freezer.tick : field->changed;
+    change.any = change.any || changed;
+    ++field;
+  }
+  return change;
+}
+
+bool ObjectStore::freeze_large(std::uint32_t row, const Value& value, const void* memory,
+                               Freezer& freezer) {
+  if (value.storage == Storage::array) {
+    return arrays_[array_index(row, value)].freeze(value, memory, freezer.tick, freezer.array,
+                                                   freezer.clamps);
+  }
+  freezer.bits.clear();
+  schema::encode(value, memory, freezer.bits, freezer.clamps);
+  wire::BitBuffer& kept = wide_[wide_index(row, value)];
+  if (kept == freezer.bits) {
+    return false;
+  }
+  kept.clear();
+  kept.append(freezer.bits);
+  return true;
+}
+
+void ObjectStore::cut_position(std::uint32_t row, Tick tick) {
+  if (layout_.position) {
+    tracks_[row].cut(tick);
+    fields_[first_field(row) + *layout_.position].changed = tick;
+  }
+}
+
+void ObjectStore::touch_all(std::uint32_t row, Tick tick) {
+  for (std::size_t index = 0; index < field_count_; ++index) {
+    Tick& changed = fields_[first_field(row) + index].changed;
+    changed = changed == 0 ? tick : changed;
+  }
+}
+
+SharedUpdate ObjectStore::share(std::uint32_t row, schema::Rights rights, Tick tick, Tick born,
+                                Tick floor) const {
+  const Field* fields = fields_.data() + first_field(row);
+  rights &= ~schema::right_of(Audience::initial_only);
+  SharedUpdate update{.changed = tick, .bits = 1, .usable = floor < tick};
+  Tick sent_from = std::max(floor, born);
+  Tick acked_from = born;
+
+  const auto is_due = [&](std::size_t index) {
+    const bool visible = (layout_.fields[index].right & rights) != 0;
+    const Tick changed = visible ? fields[index].changed : 0;
+    sent_from = changed == tick ? sent_from : std::max(sent_from, changed);
+    return changed == tick;
+  };
+  const auto flag = [&](bool set) { append(update, {.value = set ? 1U : 0U, .size = 1}); };
+  const auto write = [&](std::size_t index) {
+    const Value& value = layout_.fields[index];
+    if (value.storage == Storage::narrow) {
+      append(update, {.value = fields[index].bits, .size = value.fixed_bits});
+      return;
+    }
+    if (value.storage == Storage::position) {
+      const PositionTrack& track = tracks_[row];
+      const unsigned tier = track.tier_for(
+          std::max({born, track.known_from(), tick - std::min(tick, usual_ack_lag)}));
+      if (tier != whole_tier) {
+        append(update, track.short_code(tier));
+        acked_from = std::max(acked_from, track.valid_from(tier));
+        return;
+      }
+    }
+    update.usable = false;
+    append(update, {.size = wire::word_bits});
+  };
+  update.usable = write_present(field_count_, is_due, flag, write) && update.usable;
+  update.sent_lag = lag(tick, sent_from);
+  update.acked_lag = lag(tick, acked_from);
+  return update;
+}
+
+bool ObjectStore::is_due(const Value& value, const Field& field, const Recipient& recipient,
+                         const wire::BitBuffer* baseline) const {
+  if ((value.right & recipient.rights) == 0) {
+    return false;
+  }
+  if (recipient.acked != 0) {
+    return field.changed > recipient.sent && value.audience != Audience::initial_only;
+  }
+  return field.changed != 0 && (baseline == nullptr || value.storage != Storage::narrow ||
+                                baseline->reader().read(value.fixed_bits) != field.bits);
+}
+
+bool ObjectStore::write(std::uint32_t row, const Recipient& recipient,
+                        const schema::Baseline* baseline, wire::BitBuffer& out) const {
+  const Field* fields = fields_.data() + first_field(row);
+  return write_present(
+      field_count_,
+      [&](std::size_t index) {
+        return is_due(layout_.fields[index], fields[index], recipient,
+                      baseline == nullptr ? nullptr : &(*baseline)[index]);
+      },
+      [&](bool set) { out.flag(set); },
+      [&](std::size_t index) { write_field(row, index, recipient.acked, out); });
+}
+
+void ObjectStore::write_field(std::uint32_t row, std::size_t index, Tick acked,
+                              wire::BitBuffer& out) const {
+  const Value& value = layout_.fields[index];
+  switch (value.storage) {
+    case Storage::narrow:
+      out.write({.value = fields_[first_field(row) + index].bits, .size = value.fixed_bits});
+      break;
+    case Storage::position:
+      if (const unsigned tier = tracks_[row].tier_for(acked); tier != whole_tier) {
+        out.write(tracks_[row].short_code(tier));
+      } else {
+        out.write(whole_tier, 2);
+        schema::write_position(tracks_[row].steps(), out);
+      }
+      break;
+    case Storage::wide:
+      out.append(wide_[wide_index(row, value)]);
+      break;
+    case Storage::array:
+      arrays_[array_index(row, value)].write(acked, out);
+      break;
+  }
+}
+
+}  // namespace throng::replication

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "engine/replication/frozen_array.hpp"
+#include "engine/replication/position_track.hpp"
+#include "engine/schema/layout.hpp"
+
+namespace throng::replication {
+
+/// What one client has of an object, and may have.
+struct Recipient {
+  Tick sent = 0;
+  Tick acked = 0;  ///< 0: perhaps nothing, so it needs the whole state.
+  schema::Rights rights = 0;
+};
+
+/// All that writing a connection reads of an actor, unless its update is out of the ordinary.
+struct alignas(32) SharedUpdate {
+  static constexpr unsigned max_bits = 2 * wire::word_bits;
+
+  Tick changed = 0;
+  std::array<std::uint64_t, 2> words{};  ///< Of `word_bits` each.
+  // It serves a client with the usual rights whose `sent` and `acked` are at most this far behind.
+  std::uint16_t sent_lag = 0;
+  std::uint16_t acked_lag = 0;
+  std::uint16_t bits = 0;  ///< Of the last change, even if it cannot be shared.
+  bool usable = false;
+
+  [[nodiscard]] bool serves(Tick sent, Tick acked) const {
+    return usable && sent + sent_lag >= changed && acked + acked_lag >= changed;
+  }
+};
+
+/// One worker's memory and results while it freezes.
+struct Freezer {
+  Tick tick = 0;
+  Tick elapsed = 1;  ///< Since the last tick that ran.
+  std::uint64_t clamps = 0;
+  wire::BitBuffer bits;
+  FrozenArray::Contents array;
+};
+
+/// The objects of one class: the game's structs, and each field's bits and change tick as last
+/// frozen. Different rows may be frozen at the same time.
+class ObjectStore {
+ public:
+  struct Change {
+    bool any = false;
+    bool moved = false;
+  };
+
+  explicit ObjectStore(const schema::ClassLayout& layout);
+  ObjectStore(const ObjectStore&) = delete;
+  ObjectStore& operator=(const ObjectStore&) = delete;
+  ~ObjectStore();
+
+  /// A copy of `state`, or with null the default. Its frozen fields start as the baseline.
+  [[nodiscard]] std::uint32_t create(const void* state, const schema::Baseline& baseline);
+  void release(std::uint32_t row);
+
+  /// It stays where it is until released.
+  [[nodiscard]] void* state(std::uint32_t row) const {
+    return chunks_[row / chunk_rows] + ((row % chunk_rows) * layout_.object.size);
+  }
+  [[nodiscard]] const schema::ClassLayout& layout() const { return layout_; }
+  /// As last frozen.
+  [[nodiscard]] Vec3 position(std::uint32_t row) const;
+
+  Change freeze(std::uint32_t row, Freezer& freezer);
+  /// Makes the position count as changed, and travel whole.
+  void cut_position(std::uint32_t row, Tick tick);
+  /// Makes every field travel in a spawn, for an object that has lost its baseline.
+  void touch_all(std::uint32_t row, Tick tick);
+
+  /// Encodes the fields changed in `tick` that these rights may see, as a plain update. It is of no
+  /// use to a client that lacks anything from `floor` or earlier, or from before `born`.
+  [[nodiscard]] SharedUpdate share(std::uint32_t row, schema::Rights rights, Tick tick, Tick born,
+                                   Tick floor) const;
+  /// Returns whether any field is present. A spawn leaves out narrow fields equal to `baseline`.
+  bool write(std::uint32_t row, const Recipient& recipient, const schema::Baseline* baseline,
+             wire::BitBuffer& out) const;
+
+ private:
+  static constexpr std::uint32_t chunk_rows = 64;
+
+  struct Field {
+    Tick changed = 0;  ///< 0 while it has its baseline's value.
+    std::uint64_t bits = 0;
+  };
+
+  void add_row();
+  bool freeze_large(std::uint32_t row, const schema::Value& value, const void* memory,
+                    Freezer& freezer);
+  [[nodiscard]] bool is_due(const schema::Value& value, const Field& field,
+                            const Recipient& recipient, const wire::BitBuffer* baseline) const;
+  void write_field(std::uint32_t row, std::size_t index, Tick acked, wire::BitBuffer& out) const;
+
+  [[nodiscard]] std::size_t first_field(std::uint32_t row) const { return row * field_count_; }
+  [[nodiscard]] std::size_t wide_index(std::uint32_t row, const schema::Value& value) const {
+    return (std::size_t{row} * layout_.wide_fields) + value.store_index;
+  }
+  [[nodiscard]] std::size_t array_index(std::uint32_t row, const schema::Value& value) const {
+    return (std::size_t{row} * layout_.arrays) + value.store_index;
+  }
+
+  const schema::ClassLayout& layout_;
+  std::size_t field_count_;
+  std::vector<std::byte*> chunks_;
+  std::vector<Field> fields_;
+  std::vector<PositionTrack> tracks_;
+  std::vector<wire::BitBuffer> wide_;
+  std::vector<FrozenArray> arrays_;
+  std::vector<bool> live_;
+  std::vector<std::uint32_t> free_rows_;
+};
+
+}  // namespace throng::replication

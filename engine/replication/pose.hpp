@@ -1,0 +1,25 @@
+// Composes the position of an attached actor, in the same way on server and client.
+#pragma once
+
+#include <array>
+
+#include <throng/types.hpp>
+
+#include "engine/schema/layout.hpp"
+
+namespace throng::replication {
+
+using Point = std::array<double, 3>;
+
+/// The object's position field, or the origin if it has none.
+[[nodiscard]] Point local_position(const schema::ClassLayout& layout, const void* object);
+void store_local_position(const schema::ClassLayout& layout, void* object, const Point& point);
+
+/// A point in the frame of `carrier`, taken to the frame that the carrier is in.
+[[nodiscard]] Point carry(const schema::ClassLayout& layout, const void* carrier,
+                          const Point& point);
+
+/// Always finite.
+[[nodiscard]] Vec3 to_vec3(const Point& point);
+
+}  // namespace throng::replication

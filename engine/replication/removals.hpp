@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "engine/schema/layout.hpp"
+#include "engine/wire/bits.hpp"
+
+namespace throng::replication {
+
+/// The keys that a collection has lost of late. A client that is further behind than they reach
+/// gets the whole collection instead.
+class Removals {
+ public:
+  /// `needs` are the rights that it took to see the entry.
+  void add(std::uint64_t key, Tick tick, schema::Rights needs = 0) {
+    entries_.push_back({.key = key, .tick = tick, .needs = needs});
+  }
+
+  /// Forgets the old ones, and any beyond what sending `live` entries whole would cost.
+  void trim(Tick now, std::size_t live) {
+    const std::size_t most = std::max(live, min_kept);
+    std::size_t count = 0;
+    while (count < entries_.size() &&
+           (entries_.size() - count > most || entries_[count].tick + max_age < now)) {
+      horizon_ = entries_[count++].tick;
+    }
+    entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(count));
+  }
+
+  // | whole:1 | and unless whole, for each removal | 1 | key:number |, then | 0 |
+  [[nodiscard]] bool needs_whole(Tick acked) const { return acked == 0 || acked < horizon_; }
+
+  /// Returns whether it wrote any key.
+  bool write(Tick acked, schema::Rights rights, wire::BitBuffer& out) const {
+    out.flag(needs_whole(acked));
+    if (needs_whole(acked)) {
+      return false;
+    }
+    bool any = false;
+    for (auto entry = entries_.rbegin(); entry != entries_.rend() && entry->tick > acked; ++entry) {
+      if ((entry->needs & rights) == entry->needs) {
+        out.flag(true);
+        out.number(entry->key);
+        any = true;
+      }
+    }
+    out.flag(false);
+    return any;
+  }
+
+ private:
+  static constexpr std::size_t min_kept = 64;
+  static constexpr Tick max_age = 1024;
+
+  struct Entry {
+    std::uint64_t key = 0;
+    Tick tick = 0;
+    schema::Rights needs = 0;
+  };
+
+  std::vector<Entry> entries_;
+  Tick horizon_ = 0;  ///< Of the newest that was forgotten.
+};
+
+/// What Removals::write() wrote.
+struct RemovedKeys {
+  bool whole = false;
+  std::vector<std::uint64_t> keys{};  ///< Sorted.
+
+  [[nodiscard]] static RemovedKeys read(wire::BitReader& reader) {
+    RemovedKeys removed{.whole = reader.flag()};
+    while (!removed.whole && reader.flag()) {
+      removed.keys.push_back(reader.number());
+    }
+    std::ranges::sort(removed.keys);
+    return removed;
+  }
+
+  /// Whether an entry that the update does not name is gone.
+  [[nodiscard]] bool covers(std::uint64_t key) const {
+    return whole || std::ranges::binary_search(keys, key);
+  }
+};
+
+}  // namespace throng::replication

@@ -1,0 +1,251 @@
+// The course of a view's tick, and of each slot from its first packet to its despawn.
+#include "engine/replication/view.hpp"
+
+#include <algorithm>
+
+namespace throng::replication {
+namespace {
+
+/// Views are gathered this often, each in a tick of its own.
+constexpr std::uint32_t gathers_per_second = 4;
+
+}  // namespace
+
+void View::watch(const Watchers& watchers) {
+  const relevancy::Viewer& old = watchers_.viewer;
+  const relevancy::Viewer& next = watchers.viewer;
+  review_all_ = review_all_ || old.players != next.players || old.teams != next.teams ||
+                watchers_.paused != watchers.paused;
+  gather_now_ = gather_now_ || review_all_ || old.groups != next.groups ||
+                old.shown != next.shown || old.hidden != next.hidden;
+  watchers_ = watchers;
+}
+
+void View::start() {
+  running_ = gather_now_ = building_first_view_ = first_gather_ = true;
+}
+
+bool View::reject(ActorIndex actor) {
+  const std::optional slot = slots_.find(actor);
+  if (!slot || slots_[*slot].has(Slot::rejected)) {
+    return false;
+  }
+  slots_[*slot].set(Slot::rejected);
+  leave_first_view(*slot);
+  return true;
+}
+
+bool View::shows(const World& world, SubobjectId target) const {
+  const std::optional slot =
+      world.find(target.actor) == nullptr ? std::nullopt : slots_.find(target.actor.slot);
+  if (!slot || !slots_[*slot].has(Slot::touched) || slots_[*slot].has(Slot::ended)) {
+    return false;
+  }
+  const Subobject* subobject = world.find_subobject(target.actor.slot, target.key);
+  return target.key == 0 || (subobject != nullptr && subobject->born != 0 &&
+                             subobject->visible_with(slots_.rights(*slot)));
+}
+
+void View::update(const Round& round) {
+  settle(round);
+  if (!running_) {
+    attention_.clear();
+    return;
+  }
+  place_eyes(round);
+  const std::uint32_t interval = std::max(1U, round.tick_rate / gathers_per_second);
+  gather_now_ = gather_now_ || (round.number + connection_) % interval == 0;
+  collect_attention(round);
+  for (const ActorIndex actor : attention_) {
+    review(round, actor);
+  }
+  if (gather_now_) {
+    gather(round);
+  }
+  if (!restarted_.empty()) {
+    std::ranges::sort(restarted_);
+    log_.forget([&](std::uint32_t slot) { return std::ranges::binary_search(restarted_, slot); });
+    restarted_.clear();
+  }
+  if (has_filters_) {
+    run_filters(round);
+  }
+  for (const ActorIndex actor : attention_) {
+    finish_attention(round, actor);
+  }
+  attention_.clear();
+
+  if (stopping_) {
+    for (std::uint32_t slot = 0; slot < slots_.size(); ++slot) {
+      if (slots_.actors()[slot] != no_actor) {
+        close(round, slot, DespawnReason::travel);
+      }
+    }
+    running_ = stopping_ = building_first_view_ = false;
+    assembling_.clear();
+  }
+  if (!assembling_.empty()) {
+    report_whole(round);
+  }
+  if (building_first_view_ && first_view_left_ == 0) {
+    building_first_view_ = false;
+    notices_.complete = true;
+  }
+}
+
+// A slot is freed only when its despawn is acknowledged, and by then every earlier packet has met
+// its fate. So no record here is about an actor that had the slot before.
+void View::settle(const Round& round) {
+  for (auto& outcomes = round.link.state_outcomes(); !outcomes.empty(); outcomes.pop()) {
+    log_.settle_frame(
+        outcomes.front() != 0, slots_, [&](std::uint32_t slot) { on_spawned(round, slot); },
+        [&](std::uint32_t slot) { activate(round, slot); });
+  }
+  if (!snapshots_.empty()) {
+    settle_snapshots(round);
+  }
+  std::vector<std::uint32_t>& closed = round.link.channels().closed_slots();
+  for (const std::uint32_t slot : closed) {
+    gather_now_ = gather_now_ || slots_[slot].has(Slot::wanted_again);
+    slots_[slot].set(Slot::closing, false);
+    if (!slots_[slot].has(Slot::spent)) {
+      slots_.free(slot);
+    }
+  }
+  closed.clear();
+}
+
+void View::settle_snapshots(const Round& round) {
+  std::erase_if(snapshots_, [&](const Snapshot& snapshot) {
+    Slot& slot = slots_[snapshot.slot];
+    if (slot.has(Slot::ended)) {
+      return true;
+    }
+    if (round.link.channels().outstanding(snapshot.slot).begin < snapshot.end_offset) {
+      return false;
+    }
+    slot.sent = slot.acked = snapshot.tick;
+    slot.set(Slot::waiting | Slot::hole, false);
+    on_spawned(round, snapshot.slot);
+    activate(round, snapshot.slot);
+    return true;
+  });
+}
+
+void View::on_spawned(const Round& round, std::uint32_t slot) {
+  slots_[slot].set(Slot::known);
+  leave_first_view(slot);
+  if (slots_[slot].has(Slot::temporary) && !slots_[slot].has(Slot::ended)) {
+    close(round, slot, DespawnReason::torn_off);
+    slots_[slot].set(Slot::spent, slots_.actors()[slot] != no_actor);
+  }
+}
+
+void View::leave_first_view(std::uint32_t slot) {
+  if (slots_[slot].has(Slot::first_view)) {
+    slots_[slot].set(Slot::first_view, false);
+    --first_view_left_;
+  }
+}
+
+void View::activate(const Round& round, std::uint32_t number) {
+  Slot& slot = slots_[number];
+  if (slot.has(Slot::silent) || slots_.active().has(number)) {
+    return;
+  }
+  slots_.active().set(number);
+  if (slot.due - round.subtick() > slot.period) {
+    slot.due = round.subtick();  // It has not been waiting while it had nothing to send.
+  }
+}
+
+void View::set_pause(const Round& round, std::uint32_t number, unsigned cause, bool on) {
+  Slot& slot = slots_[number];
+  const bool was_paused = slot.has(Slot::any_pause);
+  slot.set(cause, on);
+  if (slot.has(Slot::any_pause) == was_paused) {
+    return;
+  }
+  if (slot.has(Slot::touched)) {
+    send_signal(round, number, was_paused ? ActorMessage::resumed : ActorMessage::paused);
+  }
+  if (was_paused) {
+    activate(round, number);
+  } else {
+    leave_first_view(number);
+  }
+}
+
+void View::close(const Round& round, std::uint32_t number, DespawnReason reason) {
+  Slot& slot = slots_[number];
+  const bool for_good =
+      stopping_ || round.world.actor(slots_.actors()[number]).life != Life::replicated;
+  leave_first_view(number);
+  out_of_range_since_.erase(number);
+  const bool handed_over = slot.has(Slot::spent) && !slot.has(Slot::closing);
+  if (!slot.has(Slot::touched) || (for_good && handed_over)) {
+    slots_.free(number);
+    return;
+  }
+  if (for_good) {
+    slot.set(Slot::spent, false);
+    slots_.unlink(number);
+  }
+  if (slot.has(Slot::ended)) {
+    return;
+  }
+  wire::BitBuffer& message = round.scratch.message;
+  message.clear();
+  write_message_head({.kind = ActorMessage::despawn, .tick = round.tick}, message);
+  message.write(static_cast<std::uint8_t>(stopping_ ? DespawnReason::travel : reason), 2);
+  round.link.channels().send_actor(number, message.bytes(), true);
+  slot.set(Slot::closing);
+  slot.set(Slot::farewell, reason != DespawnReason::out_of_view);
+  slots_.active().set(number, false);
+  slots_.screened().set(number, false);
+  slots_.unusual().set(number);
+}
+
+void View::send_signal(const Round& round, std::uint32_t slot, ActorMessage kind) {
+  wire::BitBuffer& message = round.scratch.message;
+  message.clear();
+  write_message_head({.kind = kind, .tick = round.tick}, message);
+  round.link.channels().send_actor(slot, message.bytes());
+}
+
+void View::report_whole(const Round& round) {
+  std::ranges::sort(assembling_);
+  assembling_.erase(std::ranges::unique(assembling_).begin(), assembling_.end());
+  std::erase_if(assembling_, [&](ActorIndex actor) {
+    const std::optional slot = slots_.find(actor);
+    if (!slot || slots_[*slot].has(Slot::ended)) {
+      return true;
+    }
+    if (!slots_[*slot].has(Slot::known) || !is_whole(round, actor)) {
+      return false;
+    }
+    send_signal(round, *slot, ActorMessage::whole);
+    return true;
+  });
+}
+
+bool View::is_whole(const Round& round, ActorIndex actor) const {
+  std::vector<std::uint32_t>& open = round.scratch.slots;
+  open.assign(1, actor);
+  while (!open.empty()) {
+    const std::span dependents = round.world.graph().dependents(open.back());
+    open.pop_back();
+    for (const ActorIndex dependent : dependents) {
+      const std::optional slot = slots_.find(dependent);
+      if (slot &&
+          (slots_[*slot].has(Slot::wanted_again) ||
+           !slots_[*slot].has(Slot::known | Slot::any_pause | Slot::rejected | Slot::ended))) {
+        return false;
+      }
+      open.push_back(dependent);
+    }
+  }
+  return true;
+}
+
+}  // namespace throng::replication

@@ -1,0 +1,194 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <throng/events.hpp>
+#include <throng/policy.hpp>
+
+#include "engine/link/link.hpp"
+#include "engine/replication/slot_table.hpp"
+#include "engine/replication/update_log.hpp"
+#include "engine/replication/update_writer.hpp"
+#include "relevancy/graph.hpp"
+#include "relevancy/selection.hpp"
+
+namespace throng::replication {
+
+/// The players of one connection, as far as they decide what it is sent.
+struct Watchers {
+  relevancy::Viewer viewer{};  ///< Its eyes follow from `viewpoints`.
+  std::vector<Viewpoint> viewpoints{};
+  std::vector<ActorIndex> paused{};  ///< Sorted.
+};
+
+/// One worker's memory while it writes connections.
+struct ViewScratch {
+  struct Encoded {
+    std::uint32_t slot = 0;
+    std::size_t first_bit = 0;
+    std::size_t bits = 0;
+  };
+
+  relevancy::GatherScratch gather;
+  relevancy::Selector selector;
+  std::vector<relevancy::Candidate> candidates;
+  std::vector<Encoded> encoded;
+  wire::BitBuffer updates;
+  wire::BitBuffer message;
+  std::vector<std::uint32_t> slots;
+  std::vector<ActorId> ids;
+  std::vector<std::uint8_t> passes;
+  std::vector<std::uint8_t> passes_any;
+};
+
+/// What every connection's turn in step 5 starts from.
+struct Round {
+  const World& world;
+  ViewScratch& scratch;
+  link::Link& link;
+  io::Time now{};
+  Tick tick = 0;
+  std::uint64_t number = 0;  ///< Counts the ticks that have run.
+  std::uint32_t tick_rate = 0;
+  std::size_t max_message_bytes = 0;
+
+  [[nodiscard]] std::uint32_t subtick() const {
+    return static_cast<std::uint32_t>(tick * relevancy::subticks);
+  }
+};
+
+/// What the client must be told outside the actors' channels. The owner of the view clears it.
+struct ViewNotices {
+  bool complete = false;
+  std::vector<AssetId> assets{};
+  /// An actor of this class is too large for one message, so the connection cannot go on.
+  const schema::ClassLayout* oversized = nullptr;
+};
+
+/// What one connection sees of the world, and how much of that its client has.
+class View {
+ public:
+  explicit View(std::uint32_t connection) : connection_(connection) {}
+
+  // Between ticks, on the game's thread.
+
+  void watch(const Watchers& watchers);
+  void start();
+  /// After this tick's calls, despawns everything with `travel`.
+  void stop() { stopping_ = running_; }
+  /// Makes the next update() look at everything again, as after a change of policy.
+  void refresh() { gather_now_ = review_all_ = true; }
+  void attend(ActorIndex actor) { attention_.push_back(actor); }
+  /// For an actor that it shows. False if that was rejected already.
+  bool reject(ActorIndex actor);
+
+  /// The client has had every despawn.
+  [[nodiscard]] bool stopped() const { return !running_ && slots_.taken() == 0; }
+  /// Whether the client has been sent the actor, or with a key that subobject of it.
+  [[nodiscard]] bool shows(const World& world, SubobjectId target) const;
+  [[nodiscard]] bool has_named(AssetId asset) const {
+    return named_assets_.find(asset.number) != nullptr;
+  }
+  [[nodiscard]] const SlotTable& slots() const { return slots_; }
+  [[nodiscard]] const relevancy::Viewer& viewer() const { return watchers_.viewer; }
+
+  // Step 5, in this order.
+
+  /// Takes in the fate of earlier packets, opens and closes slots, and queues calls.
+  void update(const Round& round);
+  /// Writes the most urgent updates that fit. True if what is left should be saved.
+  [[nodiscard]] bool write(const Round& round, link::Flight& flight, std::size_t allowance_bytes);
+  [[nodiscard]] ViewNotices& notices() { return notices_; }
+
+ private:
+  /// An update on the reliable channel.
+  struct Snapshot {
+    std::uint32_t slot = 0;
+    std::uint64_t end_offset = 0;
+    Tick tick = 0;  ///< 0 if the slot has restarted since.
+    std::size_t bytes = 0;
+  };
+
+  /// An unreliable call that waits to travel with its actor's update.
+  struct Passenger {
+    std::uint32_t slot = 0;
+    ActorIndex actor = 0;
+    Tick needs = 0;  ///< It goes once this tick's state has.
+    Tick queued = 0;
+    std::size_t bytes = 0;
+  };
+
+  // view.cpp: what has become of what was sent.
+  void settle(const Round& round);
+  void settle_snapshots(const Round& round);
+  void on_spawned(const Round& round, std::uint32_t slot);
+  void leave_first_view(std::uint32_t slot);
+  void activate(const Round& round, std::uint32_t slot);
+  void set_pause(const Round& round, std::uint32_t slot, unsigned cause, bool on);
+  void close(const Round& round, std::uint32_t slot, DespawnReason reason);
+  void send_signal(const Round& round, std::uint32_t slot, ActorMessage kind);
+  void report_whole(const Round& round);
+  [[nodiscard]] bool is_whole(const Round& round, ActorIndex actor) const;
+
+  // view_membership.cpp: who is in view, and with what rights.
+  void place_eyes(const Round& round);
+  void collect_attention(const Round& round);
+  void gather(const Round& round);
+  void review(const Round& round, ActorIndex actor);
+  void open(const Round& round, const relevancy::Sighting& sighting);
+  void keep(const Round& round, std::uint32_t slot, const relevancy::Sighting& sighting);
+  void lose(const Round& round, std::uint32_t slot);
+  void set_pace(const Round& round, std::uint32_t slot, float distance_squared);
+  void review_rights(const Round& round, std::uint32_t slot);
+  [[nodiscard]] schema::Rights rights_for(const Actor& actor) const;
+  void run_filters(const Round& round);
+  void run_filter(const Round& round, const ActorTest& filter,
+                  std::span<const std::uint32_t> slots);
+
+  // view_calls.cpp: all that goes on the actors' channels.
+  void finish_attention(const Round& round, ActorIndex actor);
+  void queue_call(const Round& round, std::uint32_t slot, const QueuedCall& call);
+  /// The newest tick whose whole state the client has, or has coming on the reliable channel.
+  [[nodiscard]] Tick assured(std::uint32_t slot) const;
+  void send_snapshot(const Round& round, std::uint32_t slot);
+  void release_passengers(const Round& round);
+  void name_assets(const Round& round, std::uint32_t slot, wire::BitReader update);
+  void name_assets(const Round& round, const QueuedCall& call);
+
+  // view_write.cpp: state.
+  [[nodiscard]] std::size_t collect_candidates(const Round& round);
+  [[nodiscard]] bool select(const Round& round, std::size_t cost, std::size_t budget);
+  [[nodiscard]] std::size_t encode_candidates(const Round& round);
+  [[nodiscard]] bool encode(const Round& round, relevancy::Candidate& candidate);
+  void emit(const Round& round, link::Flight& flight);
+
+  std::uint32_t connection_;
+  bool running_ = false;
+  bool stopping_ = false;
+  bool gather_now_ = false;
+  bool review_all_ = false;
+  bool has_filters_ = false;
+  bool building_first_view_ = false;
+  bool first_gather_ = false;
+  std::size_t first_view_left_ = 0;
+  std::uint32_t resume_slot_ = 0;
+  SlotTable slots_;
+  UpdateLog log_;
+  Watchers watchers_;
+  std::vector<Vec3> gathered_from_;
+  std::vector<ActorIndex> attention_;
+  std::vector<std::uint32_t> restarted_;
+  std::vector<Snapshot> snapshots_;
+  std::vector<Passenger> passengers_;
+  std::vector<std::byte> passenger_bytes_;
+  std::vector<ActorIndex> assembling_;
+  relevancy::FlatMap<std::uint32_t, Tick> out_of_range_since_;
+  relevancy::FlatMap<std::uint64_t, bool> named_assets_;
+  ViewNotices notices_;
+};
+
+}  // namespace throng::replication

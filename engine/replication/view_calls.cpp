@@ -1,0 +1,186 @@
+// Calls, and the updates that must travel on an actor's reliable channel.
+#include <algorithm>
+
+#include "engine/replication/field_reader.hpp"
+#include "engine/replication/view.hpp"
+
+namespace throng::replication {
+namespace {
+
+/// Further unreliable calls are dropped while this much waits for its actors' updates.
+constexpr std::size_t max_passenger_bytes = std::size_t{64} * 1024;
+constexpr Tick max_passenger_seconds = 2;
+
+/// Lists the assets in what it is shown, if the connection has not had them.
+class AssetCollector final : public schema::Resolver {
+ public:
+  AssetCollector(relevancy::FlatMap<std::uint64_t, bool>& named, std::vector<AssetId>& fresh)
+      : named_(named), fresh_(fresh) {}
+
+  bool resolves(SubobjectId /*target*/) override { return false; }
+  bool resolves(AssetId asset) override {
+    if (named_.find(asset.number) == nullptr) {
+      named_.insert(asset.number, true);
+      fresh_.push_back(asset);
+    }
+    return false;
+  }
+
+ private:
+  relevancy::FlatMap<std::uint64_t, bool>& named_;
+  std::vector<AssetId>& fresh_;
+};
+
+}  // namespace
+
+void View::finish_attention(const Round& round, ActorIndex index) {
+  const std::optional number = slots_.find(index);
+  if (!number) {
+    return;
+  }
+  const Actor& actor = round.world.actor(index);
+  const News& news = round.world.news();
+  Slot& slot = slots_[*number];
+  if (!slot.has(Slot::ended | Slot::rejected)) {
+    for (std::uint32_t call = actor.first_call; call != no_call; call = news.call(call).next) {
+      queue_call(round, *number, news.call(call));
+    }
+    if ((news.flags(index) & News::forced) != 0) {
+      slot.due = round.subtick() - slot.patience;
+    }
+    if (actor.life == Life::tearing_off && !slot.has(Slot::any_pause) &&
+        assured(*number) < round.world.shared()[index].changed) {
+      send_snapshot(round, *number);
+    }
+  }
+  if (actor.life != Life::replicated) {
+    close(round, *number,
+          actor.life == Life::dying ? DespawnReason::destroyed : DespawnReason::torn_off);
+  }
+}
+
+void View::queue_call(const Round& round, std::uint32_t number, const QueuedCall& call) {
+  const ActorIndex actor = slots_.actors()[number];
+  const schema::CallLayout& layout = round.world.layout().calls[call.call];
+  const schema::Rights rights = slots_.rights(number);
+  const Slot& slot = slots_[number];
+  const Subobject* subobject = round.world.find_subobject(actor, call.subobject);
+  const bool to_owner = call.connection != no_connection;
+  if ((to_owner ? call.connection != connection_ : slot.has(Slot::any_pause)) ||
+      (schema::right_of(layout.options.audience, layout.options.audience_number) & rights) == 0 ||
+      (call.needs & rights) != call.needs) {
+    return;
+  }
+  // What the client must have before the call makes sense to it.
+  const Tick born = subobject == nullptr ? 1 : subobject->born;
+  const bool lacks_target =
+      subobject == nullptr ? !slot.has(Slot::known | Slot::waiting) : assured(number) < born;
+  if (lacks_target && slot.has(Slot::any_pause)) {
+    return;
+  }
+  if (layout.arguments.has_assets) {
+    name_assets(round, call);
+  }
+
+  const wire::Bytes bytes = round.world.news().bytes(call);
+  if (layout.options.reliable) {
+    if (lacks_target) {
+      send_snapshot(round, number);
+    }
+    round.link.channels().send_actor(number, bytes);
+  } else if (passenger_bytes_.size() < max_passenger_bytes) {
+    passengers_.push_back({.slot = number,
+                           .actor = actor,
+                           .needs = to_owner ? born : round.world.shared()[actor].changed,
+                           .queued = round.tick,
+                           .bytes = bytes.size()});
+    passenger_bytes_.insert(passenger_bytes_.end(), bytes.begin(), bytes.end());
+  } else {
+    ++round.link.traffic().unreliable_dropped;
+  }
+}
+
+Tick View::assured(std::uint32_t slot) const {
+  if (!slots_[slot].has(Slot::waiting)) {
+    return slots_[slot].acked;
+  }
+  return std::ranges::find(snapshots_, slot, &Snapshot::slot)->tick;
+}
+
+void View::send_snapshot(const Round& round, std::uint32_t number) {
+  const ActorIndex actor = slots_.actors()[number];
+  Slot& slot = slots_[number];
+  // The channel is in order, so this may build on an earlier one that is still on its way.
+  const Tick from = assured(number);
+  wire::BitBuffer& message = round.scratch.message;
+  message.clear();
+  write_message_head({.kind = ActorMessage::update, .tick = round.tick}, message);
+  const std::size_t start = message.size();
+  const WrittenUpdate written = write_update(
+      round.world, actor, {.sent = from, .acked = from, .rights = slots_.rights(number)},
+      Ownership::unpack(slot.ownership), message);
+  if (message.bytes().size() > round.max_message_bytes) {
+    notices_.oversized = &round.world.layout().classes[round.world.actor(actor).class_index];
+    return;
+  }
+  if (written.may_name_assets) {
+    name_assets(round, number, message.reader(start));
+  }
+  link::Channels& channels = round.link.channels();
+  channels.send_actor(number, message.bytes());
+  std::erase_if(snapshots_, [&](const Snapshot& earlier) { return earlier.slot == number; });
+  snapshots_.push_back({.slot = number,
+                        .end_offset = channels.outstanding(number).end,
+                        .tick = round.tick,
+                        .bytes = message.bytes().size()});
+  slot.set(Slot::waiting | Slot::touched);
+  slot.due = round.subtick() + slot.period;
+  slots_.active().set(number, false);
+}
+
+void View::release_passengers(const Round& round) {
+  std::size_t read = 0;
+  std::size_t kept = 0;
+  std::erase_if(passengers_, [&](const Passenger& passenger) {
+    const std::span bytes = std::span(passenger_bytes_).subspan(read, passenger.bytes);
+    read += bytes.size();
+    const Slot& slot = slots_[passenger.slot];
+    const bool same_actor = slots_.actors()[passenger.slot] == passenger.actor;
+    const bool last_chance = slot.has(Slot::closing) && slot.has(Slot::farewell);
+    if (!last_chance && (!same_actor || slot.has(Slot::ended | Slot::rejected))) {
+      return true;
+    }
+    if (last_chance || slot.sent >= passenger.needs) {
+      round.link.traffic().unreliable_dropped +=
+          round.link.channels().send(0, bytes, round.now) ? 0U : 1U;
+      return true;
+    }
+    if (round.tick - passenger.queued > max_passenger_seconds * round.tick_rate) {
+      ++round.link.traffic().unreliable_dropped;
+      return true;
+    }
+    std::memmove(passenger_bytes_.data() + kept, bytes.data(), bytes.size());
+    kept += bytes.size();
+    return false;
+  });
+  passenger_bytes_.resize(kept);
+}
+
+void View::name_assets(const Round& round, std::uint32_t slot, wire::BitReader update) {
+  const schema::Layout& layout = round.world.layout();
+  AssetCollector collector(named_assets_, notices_.assets);
+  const UpdateHead head = update.flag() ? read_full_head(update, layout) : UpdateHead{};
+  skip_update(layout, layout.classes[round.world.actor(slots_.actors()[slot]).class_index], head,
+              update, collector);
+}
+
+void View::name_assets(const Round& round, const QueuedCall& call) {
+  const schema::Layout& layout = round.world.layout();
+  AssetCollector collector(named_assets_, notices_.assets);
+  wire::BitReader reader(round.world.news().bytes(call));
+  static_cast<void>(read_message_head(reader, round.tick));
+  static_cast<void>(read_call_head(reader, layout, false));
+  schema::decode(layout.calls[call.call].arguments, reader, nullptr, collector);
+}
+
+}  // namespace throng::replication

@@ -1,0 +1,334 @@
+// Which actors a view holds, and with what rights.
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "engine/replication/view.hpp"
+
+namespace throng::replication {
+namespace {
+
+using relevancy::Sighting;
+using schema::right_of;
+
+/// With more arrivals than this, one gather is cheaper than a test of each.
+constexpr std::size_t max_arrivals = 200;
+/// Looking an actor up costs about as much as passing this many slots.
+constexpr std::size_t lookup_cost = 8;
+
+float length_squared(Vec3 v) {
+  return (v.x * v.x) + (v.y * v.y) + (v.z * v.z);
+}
+
+relevancy::Eye eye_of(const Viewpoint& viewpoint, Vec3 origin) {
+  const Vec3 offset = viewpoint.position;
+  relevancy::Eye eye{.position = {origin.x + offset.x, origin.y + offset.y, origin.z + offset.z}};
+  if (const Vec3 way = viewpoint.direction; length_squared(way) > 0) {
+    const float length = std::sqrt(length_squared(way));
+    eye.direction = {way.x / length, way.y / length, way.z / length};
+    eye.cone_cosine = std::cos(viewpoint.cone_degrees * std::numbers::pi_v<float> / 360);
+    eye.cone_scale = viewpoint.cone_scale;
+  }
+  return eye;
+}
+
+template <class T>
+bool contains(const std::vector<T>& items, T item) {
+  return std::ranges::find(items, item) != items.end();
+}
+
+}  // namespace
+
+void View::place_eyes(const Round& round) {
+  const relevancy::Graph& graph = round.world.graph();
+  std::vector<relevancy::Eye>& eyes = watchers_.viewer.eyes;
+  eyes.resize(watchers_.viewpoints.size());
+  gather_now_ = gather_now_ || eyes.size() != gathered_from_.size();
+  gathered_from_.resize(eyes.size());
+  for (std::size_t index = 0; index < eyes.size(); ++index) {
+    const Viewpoint& viewpoint = watchers_.viewpoints[index];
+    const Actor* actor = round.world.find(viewpoint.actor);
+    if (actor != nullptr && actor->life != Life::torn_off) {
+      eyes[index] = eye_of(viewpoint, graph.position(viewpoint.actor.slot));
+    } else {
+      // An eye whose actor is gone stays about where it was.
+      eyes[index] = eye_of(viewpoint, {});
+      eyes[index].position = viewpoint.actor ? gathered_from_[index] : eyes[index].position;
+    }
+    const Vec3 now = eyes[index].position;
+    const Vec3 then = gathered_from_[index];
+    gather_now_ = gather_now_ || length_squared({now.x - then.x, now.y - then.y, now.z - then.z}) >
+                                     graph.jump_distance() * graph.jump_distance();
+  }
+}
+
+void View::collect_attention(const Round& round) {
+  const News& news = round.world.news();
+  if (news.actors().size() * lookup_cost < slots_.size()) {
+    for (const ActorIndex actor : news.actors()) {
+      if (slots_.find(actor)) {
+        attention_.push_back(actor);
+      }
+    }
+  } else {
+    for (const ActorIndex actor : slots_.actors()) {
+      if (actor != no_actor && news.flags(actor) != 0) {
+        attention_.push_back(actor);
+      }
+    }
+  }
+  gather_now_ = gather_now_ || news.arrivals().size() > max_arrivals;
+  if (!gather_now_) {
+    attention_.insert(attention_.end(), news.arrivals().begin(), news.arrivals().end());
+  }
+  std::ranges::sort(attention_);
+  attention_.erase(std::ranges::unique(attention_).begin(), attention_.end());
+}
+
+void View::review(const Round& round, ActorIndex actor) {
+  const relevancy::Graph& graph = round.world.graph();
+  if (round.world.actor(actor).life >= Life::torn_off) {
+    return;
+  }
+  const std::optional sighting = graph.test(watchers_.viewer, actor);
+  const std::optional slot = slots_.find(actor);
+  if (slot && sighting) {
+    activate(round, *slot);
+    keep(round, *slot, *sighting);
+  } else if (slot) {
+    activate(round, *slot);
+    lose(round, *slot);
+  } else if (sighting && sighting->enters && !gather_now_) {
+    open(round, *sighting);
+  }
+  if (slot && slots_.actors()[*slot] == actor && !slots_[*slot].has(Slot::ended)) {
+    review_rights(round, *slot);
+  }
+  gather_now_ = gather_now_ || (slot.has_value() != sighting.has_value() && graph.has_ties(actor));
+}
+
+void View::gather(const Round& round) {
+  round.world.graph().gather(watchers_.viewer, round.scratch.gather);
+  relevancy::Sightings& sightings = round.scratch.gather.sightings;
+  const std::span actors = slots_.actors();
+  for (std::uint32_t slot = 0; slot < actors.size(); ++slot) {
+    if (actors[slot] == no_actor) {
+      continue;
+    }
+    if (Sighting* sighting = sightings.find(actors[slot]); sighting == nullptr) {
+      lose(round, slot);
+    } else {
+      if (slots_.active().has(slot) || slots_.unusual().has(slot) || review_all_) {
+        keep(round, slot, *sighting);
+      }
+      sighting->enters = false;
+    }
+    if (review_all_ && actors[slot] != no_actor && !slots_[slot].has(Slot::ended)) {
+      review_rights(round, slot);
+    }
+  }
+
+  const News& news = round.world.news();
+  const std::size_t attended = attention_.size();
+  for (const Sighting& sighting : sightings.all()) {
+    if (sighting.enters) {
+      open(round, sighting);
+      if (news.flags(sighting.actor) != 0 &&
+          !std::ranges::binary_search(std::span(attention_).first(attended), sighting.actor)) {
+        attention_.push_back(sighting.actor);
+      }
+    }
+  }
+  for (std::size_t index = 0; index < gathered_from_.size(); ++index) {
+    gathered_from_[index] = watchers_.viewer.eyes[index].position;
+  }
+  gather_now_ = review_all_ = first_gather_ = false;
+}
+
+void View::open(const Round& round, const Sighting& sighting) {
+  const Actor& actor = round.world.actor(sighting.actor);
+  // One that is torn off in the tick of its spawn is still sent: that is all there is of it.
+  const bool short_lived = actor.life == Life::tearing_off && actor.born == round.tick;
+  if (stopping_ || (actor.life != Life::replicated && !short_lived)) {
+    return;
+  }
+  const Tick changed = round.world.shared()[sighting.actor].changed;
+  const bool busy = changed != actor.born && changed + ticks_awake > round.tick;
+  const std::optional number = slots_.open(sighting.actor, busy);
+  if (!number) {
+    return;
+  }
+  round.link.channels().grow_slots(slots_.size());
+  Slot& slot = slots_[*number];
+  slot.due = round.subtick();
+  slot.set(Slot::temporary, actor.temporary);
+  slot.set(Slot::first_view, first_gather_);
+  first_view_left_ += first_gather_ ? 1 : 0;
+  slots_.active().set(*number);
+  set_pace(round, *number, sighting.distance_squared);
+  review_rights(round, *number);
+  if (!round.world.graph().dependents(sighting.actor).empty()) {
+    assembling_.push_back(sighting.actor);
+  }
+}
+
+void View::keep(const Round& round, std::uint32_t number, const Sighting& sighting) {
+  Slot& slot = slots_[number];
+  if (slots_.unusual().has(number)) [[unlikely]] {
+    if (slot.has(Slot::ended)) {
+      slot.set(Slot::wanted_again, sighting.enters && !slot.has(Slot::spent));
+      return;
+    }
+    if (slot.has(Slot::frozen) && !sighting.enters) {
+      return;
+    }
+    out_of_range_since_.erase(number);
+    slots_.unusual().set(number, false);
+    set_pause(round, number, Slot::frozen, false);
+  }
+  set_pace(round, number, sighting.distance_squared);
+}
+
+void View::lose(const Round& round, std::uint32_t number) {
+  const ActorIndex actor = slots_.actors()[number];
+  const relevancy::Graph& graph = round.world.graph();
+  const relevancy::ClassRules& rules = graph.rules(actor);
+  Slot& slot = slots_[number];
+  const bool may_stay = rules.linger_ticks != 0 || rules.on_leave == OnLeave::freeze;
+  if (may_stay && slot.has(Slot::touched) && !slot.has(Slot::ended) &&
+      graph.only_out_of_range(watchers_.viewer, actor)) {
+    slots_.unusual().set(number);
+    const Tick* since = out_of_range_since_.find(number);
+    const Tick left_at = since == nullptr ? round.tick : *since;
+    out_of_range_since_.insert(number, left_at);
+    if (round.tick < left_at + rules.linger_ticks) {
+      return;
+    }
+    if (rules.on_leave == OnLeave::freeze) {
+      set_pause(round, number, Slot::frozen, true);
+      return;
+    }
+  }
+  // That a hidden actor was destroyed is not for this client to know.
+  const bool destroyed = round.world.actor(actor).life == Life::dying &&
+                         !std::ranges::binary_search(watchers_.viewer.hidden, actor);
+  slot.set(Slot::wanted_again, false);
+  close(round, number, destroyed ? DespawnReason::destroyed : DespawnReason::out_of_view);
+}
+
+void View::set_pace(const Round& round, std::uint32_t number, float distance_squared) {
+  const relevancy::Pace pace =
+      round.world.graph().pace(watchers_.viewer, slots_.actors()[number], distance_squared);
+  Slot& slot = slots_[number];
+  const auto period = static_cast<std::uint16_t>(std::min(pace.period, 0xFFFFU));
+  if (const auto ahead = static_cast<std::int32_t>(slot.due - round.subtick());
+      ahead > 0 && period < slot.period) {
+    // It has come nearer, and should not sit out the wait that it had when far.
+    slot.due -= static_cast<std::uint32_t>(std::min(ahead, slot.period - period));
+  }
+  slot.weight = pace.weight;
+  slot.period = period;
+  slot.patience = static_cast<std::uint16_t>(std::min(pace.patience, 0xFFFFU));
+  slot.set(Slot::takes_turns, pace.takes_turns);
+}
+
+schema::Rights View::rights_for(const Actor& actor) const {
+  const relevancy::Viewer& viewer = watchers_.viewer;
+  schema::Rights rights = World::public_rights(actor);
+  if (actor.owner.player && contains(viewer.players, actor.owner.player)) {
+    const bool possessed = actor.owner.possessed;
+    rights |= right_of(Audience::owner) | (possessed ? right_of(Audience::autonomous) : 0);
+    if (viewer.players.size() == 1) {
+      rights &=
+          ~(right_of(Audience::all_but_owner) | (possessed ? right_of(Audience::simulated) : 0));
+    }
+  }
+  if (actor.team != 0 && contains(viewer.teams, actor.team)) {
+    rights |= right_of(Audience::team);
+  }
+  if (actor.extras) {
+    for (const Extras::Member& member : actor.extras->members) {
+      rights |=
+          contains(viewer.players, member.player) ? member.sets * right_of(Audience::members) : 0;
+    }
+  }
+  return rights;
+}
+
+// A client whose rights change is sent the actor's spawn again. That brings what it may now see,
+// and resets what it may not, with no history kept per field.
+void View::review_rights(const Round& round, std::uint32_t number) {
+  const ActorIndex index = slots_.actors()[number];
+  const Actor& actor = round.world.actor(index);
+  Slot& slot = slots_[number];
+  const schema::Rights rights = rights_for(actor);
+  const schema::Rights of_fields = round.world.layout().classes[actor.class_index].audiences;
+  const schema::Rights used = of_fields | (actor.extras ? actor.extras->subobjects.audiences() : 0);
+  const std::uint8_t ownership = Ownership{.owned = actor.owner.connection == connection_,
+                                           .possessed = actor.owner.possessed,
+                                           .seat = actor.owner.seat}
+                                     .pack();
+  if (slot.has(Slot::touched) && !slot.has(Slot::temporary) &&
+      (((rights ^ slots_.rights(number)) & used) != 0 || ownership != slot.ownership)) {
+    slot.sent = slot.acked = 0;
+    slot.due = round.subtick();
+    slot.set(Slot::hole, false);
+    restarted_.push_back(number);
+    for (Snapshot& snapshot : snapshots_) {
+      snapshot.tick = snapshot.slot == number ? 0 : snapshot.tick;
+    }
+    activate(round, number);
+  }
+  slots_.rights(number) = rights;
+  slot.ownership = ownership;
+  slot.set(Slot::special, ((rights ^ World::public_rights(actor)) & of_fields) != 0);
+
+  const bool screened = round.world.graph().rules(index).filter != nullptr && ownership == 0;
+  slots_.screened().set(number, screened);
+  has_filters_ = has_filters_ || screened;
+  set_pause(round, number, Slot::paused, std::ranges::binary_search(watchers_.paused, index));
+  set_pause(round, number, Slot::filtered, screened && slot.has(Slot::filtered));
+}
+
+void View::run_filters(const Round& round) {
+  const auto filter_of = [&](std::uint32_t slot) {
+    return round.world.graph().rules(slots_.actors()[slot]).filter;
+  };
+  std::vector<std::uint32_t>& slots = round.scratch.slots;
+  slots.clear();
+  slots_.screened().for_each([&](std::uint32_t slot) { slots.push_back(slot); });
+  has_filters_ = !slots.empty();
+  for (std::span rest(slots); !rest.empty();) {
+    const ActorTest* filter = filter_of(rest.front());
+    const auto others =
+        std::ranges::partition(rest, [&](std::uint32_t slot) { return filter_of(slot) == filter; });
+    run_filter(round, *filter, rest.first(rest.size() - others.size()));
+    rest = rest.last(others.size());
+  }
+}
+
+void View::run_filter(const Round& round, const ActorTest& filter,
+                      std::span<const std::uint32_t> slots) {
+  ViewScratch& scratch = round.scratch;
+  scratch.ids.clear();
+  for (const std::uint32_t slot : slots) {
+    scratch.ids.push_back(round.world.id(slots_.actors()[slot]));
+  }
+  scratch.passes_any.assign(slots.size(), 0);
+  for (const PlayerId player : watchers_.viewer.players) {
+    scratch.passes.assign(slots.size(), 1);
+    try {
+      filter(player, scratch.ids, scratch.passes);
+    } catch (...) {
+      continue;
+    }
+    for (std::size_t index = 0; index < slots.size(); ++index) {
+      scratch.passes_any[index] |= scratch.passes[index];
+    }
+  }
+  for (std::size_t index = 0; index < slots.size(); ++index) {
+    set_pause(round, slots[index], Slot::filtered, scratch.passes_any[index] == 0);
+  }
+}
+
+}  // namespace throng::replication

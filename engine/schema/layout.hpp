@@ -1,0 +1,165 @@
+// A schema made ready for use: the server's wire layout, bound by name to this side's structs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <throng/schema_info.hpp>
+
+#include "engine/wire/bits.hpp"
+
+namespace throng::schema {
+
+/// The alternatives of Codec, in order. The numbers are on the wire.
+enum class Coding : std::uint8_t {
+  exact,
+  range,
+  quantized,
+  angle,
+  text,
+  blob,
+  position,
+  rotation,
+  nested,
+  custom,
+};
+
+/// One bit for each audience; a viewer's rights are the audiences that it belongs to.
+using Rights = std::uint32_t;
+inline constexpr unsigned audience_numbers = 8;
+
+constexpr Rights right_of(Audience audience, unsigned number = 0) {
+  if (audience == Audience::members || audience == Audience::switched) {
+    return Rights{1} << ((audience == Audience::members ? 8U : 16U) + number);
+  }
+  return Rights{1} << static_cast<unsigned>(audience);
+}
+
+/// Where a field's encoded value is kept. The order is that of cost.
+enum class Storage : std::uint8_t { narrow, position, wide, array };
+
+/// A field, an argument, or a part or item of one.
+struct Value {
+  // What the hot paths read.
+  Storage storage = Storage::wide;
+  ValueType type = ValueType::boolean;
+  Coding coding = Coding::exact;
+  bool bound = false;  ///< This side's struct has it.
+  bool notify = false;
+  bool notify_always = false;
+  bool has_references = false;
+  bool has_assets = false;
+  unsigned bits = 0;        ///< Of one number: a vector has three.
+  unsigned fixed_bits = 0;  ///< Of the whole value, if it is narrow.
+  Rights right = 1;
+  std::uint32_t store_index = 0;  ///< Counts the fields before it that have the same storage.
+  std::size_t offset = 0;
+  std::uint64_t max_code = 0;
+
+  // The codec's parameters.
+  std::int64_t min = 0;
+  std::int64_t max = 0;  ///< Also an angle's or rotation's bits, and the most bytes or items.
+  double low = 0;
+  double high = 0;
+  double step = 0;
+  std::string codec_name{};
+
+  std::string name{};
+  Audience audience = Audience::all;
+  std::uint8_t audience_number = 0;
+  std::vector<Value> parts{};  ///< A struct's fields, or the one kind of item.
+  wire::BitBuffer fallback{};  ///< The server's default, encoded.
+
+  TypeInfo held_as{};
+  bool w_first = false;
+  ContainerInfo container{};
+  std::shared_ptr<const Custom> custom{};
+};
+
+/// Makes and ends the objects of a class or call, on this side.
+struct ObjectType {
+  struct Member {
+    TypeInfo type{};
+    std::size_t offset = 0;
+  };
+
+  std::size_t size = 0;
+  std::size_t alignment = 1;
+  /// The game's struct, or each field of a class described at run time.
+  std::vector<Member> members{};
+  std::vector<detail::TypeView> views{};  ///< The struct, then its bases.
+
+  void construct(void* memory) const;
+  void destroy(void* object) const;
+  void assign(void* to, const void* from) const;
+};
+
+/// An encoded value for each field, which a spawn is a difference from.
+using Baseline = std::vector<wire::BitBuffer>;
+
+struct ArchetypeLayout {
+  std::string name{};
+  Baseline baseline{};
+  ArchetypeId local{};
+  std::shared_ptr<const void> state{};
+};
+
+struct ClassLayout {
+  std::vector<Value> fields{};
+  ClassId local{};  ///< None if this side lacks the class.
+  bool notifies = false;
+  bool has_references = false;
+  bool has_assets = false;
+  bool is_subobject = false;
+  Rights audiences = 0;  ///< Those that its fields use.
+  std::uint32_t wide_fields = 0;
+  std::uint32_t arrays = 0;
+  std::optional<std::uint32_t> position{};  ///< The index of that field.
+  std::optional<std::uint32_t> rotation{};
+  std::optional<std::uint32_t> base{};
+  std::string name{};
+  ObjectType object{};
+  Baseline defaults{};
+  std::vector<ArchetypeLayout> archetypes{};
+
+  /// Null unless this side has a field of that name and type.
+  [[nodiscard]] const Value* find(std::string_view field, detail::TypeKey type) const;
+};
+
+struct CallLayout {
+  std::string name{};
+  CallOptions options{};
+  Value arguments{};  ///< A structure.
+  ObjectType object{};
+};
+
+struct ChannelLayout {
+  std::string name{};
+  ChannelOptions options{};
+  ChannelId local{};
+};
+
+struct Layout {
+  std::string game{};
+  std::vector<ClassLayout> classes{};
+  std::vector<CallLayout> calls{};
+  std::vector<ChannelLayout> channels{};
+
+  /// The call whose arguments are of that type, on this side.
+  [[nodiscard]] std::optional<std::uint32_t> find_call(detail::TypeKey type) const;
+  [[nodiscard]] std::vector<ChannelOptions> channel_options() const;
+};
+
+/// Throws Error for a fault, with its place.
+[[nodiscard]] Layout compile(const SchemaInfo& info);
+
+/// Works out all that follows from the wire's part of a layout. Says what is wrong, if anything.
+[[nodiscard]] std::optional<std::string> complete(Layout& layout);
+[[nodiscard]] std::optional<std::string> complete(Value& value);
+
+}  // namespace throng::schema

@@ -1,0 +1,201 @@
+#include "engine/schema/quantize.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "engine/schema/numbers.hpp"
+
+namespace throng::schema {
+namespace {
+
+/// No part of a unit quaternion but the largest is beyond this.
+constexpr double max_small_part = std::numbers::sqrt2 / 2;
+
+/// For a number below 2^62. Unlike std::llround, it is no call into the maths library.
+std::int64_t nearest(double number) {
+  return static_cast<std::int64_t>(number + std::copysign(0.5, number));
+}
+
+std::uint64_t encode_range(const Value& value, const void* memory, std::uint64_t& clamps) {
+  const unsigned unused = 64 - (8 * number_bytes(value.type));
+  const std::uint64_t raw = load_raw(memory, number_bytes(value.type), 0);
+  const std::int64_t number = is_signed(value.type)
+                                  ? static_cast<std::int64_t>(raw << unused) >> unused
+                                  : static_cast<std::int64_t>(raw);
+  const bool beyond_int64 = !is_signed(value.type) && number < 0;
+  const std::int64_t clamped = beyond_int64 ? value.max : std::clamp(number, value.min, value.max);
+  clamps += clamped != number ? 1 : 0;
+  return static_cast<std::uint64_t>(clamped) - static_cast<std::uint64_t>(value.min);
+}
+
+std::uint64_t encode_quantized(const Value& value, double number, std::uint64_t& clamps) {
+  const double margin = value.step / 2;
+  clamps += number >= value.low - margin && number <= value.high + margin ? 0 : 1;
+  if (number >= value.high) {
+    return value.max_code;
+  }
+  const double clamped = std::clamp(std::isnan(number) ? 0 : number, value.low, value.high);
+  return std::min(value.max_code,
+                  static_cast<std::uint64_t>(nearest((clamped - value.low) / value.step)));
+}
+
+std::uint64_t encode_angle(const Value& value, double degrees, std::uint64_t& clamps) {
+  if (!(std::abs(degrees) < 1e9)) [[unlikely]] {
+    clamps += std::isfinite(degrees) ? 0U : 1U;
+    degrees = std::isfinite(degrees) ? std::fmod(degrees, 360.0) : 0;
+  }
+  const double steps = degrees * static_cast<double>(value.max_code + 1) * (1.0 / 360);
+  return static_cast<std::uint64_t>(nearest(steps)) & value.max_code;
+}
+
+/// Where part `index` of x, y, z, w lies in the game's type.
+unsigned place_of(const Value& value, unsigned index) {
+  return value.w_first ? (index + 1) % 4 : index;
+}
+
+}  // namespace
+
+std::uint64_t encode_number(const Value& value, const void* memory, unsigned index,
+                            std::uint64_t& clamps) {
+  switch (value.coding) {
+    case Coding::range:
+      return encode_range(value, memory, clamps);
+    case Coding::quantized:
+      return encode_quantized(value, load_real(memory, value.type, index), clamps);
+    case Coding::angle:
+      return encode_angle(value, load_real(memory, value.type), clamps);
+    default:
+      return load_raw(memory, number_bytes(value.type), place_of(value, index)) & value.max_code;
+  }
+}
+
+bool decode_number(const Value& value, std::uint64_t code, void* memory, unsigned index) {
+  const auto steps = static_cast<double>(code);
+  switch (value.coding) {
+    case Coding::range:
+      return store_raw(memory, number_bytes(value.type), 0,
+                       static_cast<std::uint64_t>(value.min) + code);
+    case Coding::quantized:
+      return store_real(memory, value.type, index,
+                        std::min(value.high, value.low + (steps * value.step)));
+    case Coding::angle:
+      return store_real(memory, value.type, 0,
+                        steps * 360 / static_cast<double>(value.max_code + 1));
+    default:
+      return store_raw(memory, number_bytes(value.type), place_of(value, index), code);
+  }
+}
+
+std::uint64_t encode_rotation(const Value& value, const void* memory, std::uint64_t& clamps) {
+  std::array<double, 4> parts{};
+  double length = 0;
+  unsigned largest = 0;
+  for (unsigned index = 0; index < 4; ++index) {
+    parts[index] = load_real(memory, value.type, place_of(value, index));
+    length += parts[index] * parts[index];
+    largest = std::abs(parts[index]) > std::abs(parts[largest]) ? index : largest;
+  }
+  length = std::sqrt(length);
+  if (!(length > 1e-12 && std::isfinite(length))) {
+    ++clamps;
+    parts = {0, 0, 0, 1};
+    length = 1;
+    largest = 3;
+  }
+  const double half = static_cast<double>(value.max_code) / 2;
+  const double scale = std::copysign(half / (length * max_small_part), parts[largest]);
+  std::uint64_t code = largest;
+  unsigned shift = 2;
+  for (unsigned index = 0; index < 4; ++index) {
+    if (index != largest) {
+      const double steps = std::clamp(half + (parts[index] * scale), 0.0, 2 * half);
+      code |= static_cast<std::uint64_t>(nearest(steps)) << shift;
+      shift += value.bits;
+    }
+  }
+  return code;
+}
+
+bool decode_rotation(const Value& value, wire::BitReader& reader, void* memory) {
+  const auto largest = static_cast<unsigned>(reader.read(2));
+  const double half = static_cast<double>(value.max_code) / 2;
+  std::array<double, 4> parts{};
+  double squares = 0;
+  for (unsigned index = 0; index < 4; ++index) {
+    if (index != largest) {
+      const std::uint64_t code = reader.read(value.bits);
+      reader.check(code <= value.max_code);
+      parts[index] = (static_cast<double>(code) - half) * max_small_part / half;
+      squares += parts[index] * parts[index];
+    }
+  }
+  if (!reader.check(reader.ok() && squares <= 1) || memory == nullptr) {
+    return false;
+  }
+  parts[largest] = std::sqrt(1 - squares);
+  bool changed = false;
+  for (unsigned index = 0; index < 4; ++index) {
+    changed = store_real(memory, value.type, place_of(value, index), parts[index]) || changed;
+  }
+  return changed;
+}
+
+std::uint64_t encode_narrow(const Value& value, const void* memory, std::uint64_t& clamps) {
+  if (value.coding == Coding::rotation) {
+    return encode_rotation(value, memory, clamps);
+  }
+  std::uint64_t code = 0;
+  for (unsigned index = 0, shift = 0; shift < value.fixed_bits; ++index, shift += value.bits) {
+    code |= encode_number(value, memory, index, clamps) << shift;
+  }
+  return code;
+}
+
+Steps quantize_position(const Value& value, const void* memory, const Steps& previous,
+                        std::uint64_t& clamps) {
+  const double per_unit = 1 / value.step;
+  Steps steps = previous;
+  bool clamped = false;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    const double exact = load_real(memory, value.type, axis) * per_unit;
+    if (std::abs(exact) <= max_steps) [[likely]] {
+      steps[axis] = static_cast<std::int32_t>(nearest(exact));
+    } else {
+      clamped = true;
+      if (!std::isnan(exact)) {
+        steps[axis] = exact > 0 ? max_steps : -max_steps;
+      }
+    }
+  }
+  clamps += clamped ? 1 : 0;
+  return steps;
+}
+
+bool store_position(const Value& value, const Steps& steps, void* memory) {
+  bool changed = false;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    changed = store_real(memory, value.type, axis, steps[axis] * value.step) || changed;
+  }
+  return changed;
+}
+
+void write_position(const Steps& steps, wire::BitBuffer& out) {
+  const unsigned width =
+      wire::bit_width(wire::zigzag(steps[0]) | wire::zigzag(steps[1]) | wire::zigzag(steps[2]));
+  out.write(width, 5);
+  for (const std::int32_t part : steps) {
+    out.write(wire::zigzag(part), width);
+  }
+}
+
+Steps read_position(wire::BitReader& reader) {
+  const auto width = static_cast<unsigned>(reader.read(5));
+  Steps steps{};
+  for (std::int32_t& part : steps) {
+    part = static_cast<std::int32_t>(wire::unzigzag(reader.read(width)));
+  }
+  return steps;
+}
+
+}  // namespace throng::schema

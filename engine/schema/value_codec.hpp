@@ -1,0 +1,53 @@
+// Encodes and decodes a value of any type.
+#pragma once
+
+#include <cstdint>
+
+#include <throng/types.hpp>
+
+#include "engine/schema/layout.hpp"
+#include "engine/wire/bits.hpp"
+
+namespace throng::schema {
+
+/// Hears of each reference and asset that is decoded, and says what it reads as on this side.
+class Resolver {
+ public:
+  Resolver() = default;
+  Resolver(const Resolver&) = delete;
+  Resolver& operator=(const Resolver&) = delete;
+  virtual ~Resolver() = default;
+
+  /// Key 0 stands for the actor itself. False makes the reference null.
+  virtual bool resolves(SubobjectId target) = 0;
+  virtual bool resolves(AssetId asset) = 0;
+};
+
+// Actor id: | generation:number | and unless that is 0 | slot:number |
+void write_actor_id(ActorId actor, wire::BitBuffer& out);
+[[nodiscard]] ActorId read_actor_id(wire::BitReader& reader);
+[[nodiscard]] std::uint32_t read_number32(wire::BitReader& reader);
+
+/// `memory` is the value itself, not the struct that holds it. One that is not bound is sent as
+/// the server's default.
+void encode(const Value& value, const void* memory, wire::BitBuffer& out, std::uint64_t& clamps);
+
+/// With null `memory`, only passes over it. Fails the reader at bits that are out of range, which
+/// may leave the value half written. Returns whether it changed.
+bool decode(const Value& value, wire::BitReader& reader, void* memory, Resolver& resolver);
+
+/// The value's place in the struct that holds it, or null if there is none on this side.
+inline void* place_in(void* holder, const Value& value) {
+  return holder != nullptr && value.bound ? static_cast<std::byte*>(holder) + value.offset
+                                          : nullptr;
+}
+
+inline const void* item_of(const Value& value, const void* container, std::size_t index) {
+  // NOLINTNEXTLINE(*-const-cast): `at` only finds the item, and one function serves both uses.
+  return value.container.at(const_cast<void*>(container), index);
+}
+
+/// Every field of an object. Arrays are left empty: their items always travel.
+[[nodiscard]] Baseline encode_baseline(const ClassLayout& layout, const void* object);
+
+}  // namespace throng::schema

@@ -1,0 +1,88 @@
+#include "engine/server/intake.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/link/traffic.hpp"
+
+namespace throng::engine {
+namespace {
+
+/// A shard has room for this many datagrams from each of its connections at once.
+constexpr std::size_t usual_datagrams = 8;
+
+}  // namespace
+
+Routes::Routes(std::size_t shards, std::size_t producers, std::uint32_t slots,
+               std::uint32_t datagrams_per_connection)
+    : shards_(shards),
+      per_connection_(datagrams_per_connection),
+      per_shard_(usual_datagrams * ((slots / shards) + datagrams_per_connection)),
+      waiting_(slots),
+      queues_(shards, producers, per_shard_) {}
+
+bool Routes::push(std::size_t producer, std::uint32_t slot, const io::DatagramView& datagram,
+                  io::Time received_at) {
+  if (waiting_[slot].fetch_add(1, std::memory_order_relaxed) < per_connection_ &&
+      queues_.push(producer, slot % shards_, datagram, received_at)) {
+    return true;
+  }
+  done(slot);
+  return false;
+}
+
+Intake::Intake(std::shared_ptr<io::Listener> listener, std::size_t first_producer, link::Gate& gate,
+               Routes& routes, const io::Clock& clock)
+    : listener_(std::move(listener)),
+      first_producer_(first_producer),
+      gate_(gate),
+      routes_(routes),
+      clock_(clock),
+      receivers_(listener_->receivers()) {
+  listener_->start(*this);
+}
+
+void Intake::on_datagrams(std::size_t receiver, std::span<const io::DatagramView> datagrams,
+                          io::Time received_at) {
+  Receiver& own = receivers_[receiver];
+  const std::scoped_lock lock(own.mutex);
+  for (const io::DatagramView& datagram : datagrams) {
+    std::optional<DropReason> drop;
+    if (const std::optional header = link::read_packet_header(datagram.bytes)) {
+      if (!gate_.knows(header->id)) {
+        drop = DropReason::unknown_connection;
+      } else if (routes_.push(first_producer_ + receiver, link::slot_of(header->id), datagram,
+                              received_at)) [[likely]] {
+        continue;
+      } else {
+        drop = DropReason::queue_full;
+      }
+    } else {
+      const link::GateAnswer answer = gate_.answer(datagram, received_at, clock_.wall());
+      drop = answer.drop;
+      if (!answer.reply.empty()) {
+        own.replies.emplace_back(io::DatagramView{datagram.path, answer.reply}, received_at);
+        link::count_sent(own.traffic, answer.reply.size());
+      }
+    }
+    link::count_received(own.traffic, datagram.bytes.size());
+    if (drop) {
+      ++own.traffic.drops[*drop];
+    }
+  }
+  if (!own.replies.empty()) {
+    listener_->send(own.replies);
+    own.replies.clear();
+  }
+}
+
+Traffic Intake::traffic() const {
+  Traffic total;
+  for (const Receiver& receiver : receivers_) {
+    const std::scoped_lock lock(receiver.mutex);
+    total += receiver.traffic;
+  }
+  return total;
+}
+
+}  // namespace throng::engine

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/server/connection.hpp"
+#include "engine/server/intake.hpp"
+#include "engine/server/server_environment.hpp"
+#include "io/memory_network.hpp"
+#include "scheduler/per_worker.hpp"
+#include "scheduler/workers.hpp"
+
+namespace throng::engine {
+
+/// The listeners and connections of a server, and the two steps that run on them in parallel.
+/// Every call but peer() is made under the tick's lock.
+class Network {
+ public:
+  /// The environment has a clock. Throws Error if it cannot listen.
+  Network(const ServerConfig& config, const schema::Layout& layout,
+          const ServerEnvironment& environment, scheduler::Workers& workers);
+
+  /// Step 1.
+  void read();
+  /// Step 5.
+  void write(const WriteContext& context);
+  /// Both for the links alone, while the game is late.
+  void keep_alive(Tick tick);
+  /// Refuses new clients, and tells every client once.
+  void say_goodbye(Tick tick);
+
+  /// For the game's thread, and only of a connection that it has been told of.
+  [[nodiscard]] Peer& peer(std::uint32_t slot) const { return connections_[slot]->peer(); }
+  /// Those with something for the game since the last read(), by rising slot.
+  [[nodiscard]] std::span<const std::uint32_t> noteworthy() const { return noteworthy_; }
+  [[nodiscard]] std::vector<std::uint32_t> slots() const;
+  [[nodiscard]] std::size_t count() const;
+  [[nodiscard]] link::Gate& gate() { return gate_; }
+
+  /// The network of the clients in this process, and the server's address on it.
+  [[nodiscard]] std::pair<std::shared_ptr<io::MemoryNetwork>, Address> local_network();
+  [[nodiscard]] Address address() const;
+  void add_stats(ServerStats& stats) const;
+  [[nodiscard]] ConnectionStats stats(std::uint32_t slot) const {
+    return connections_[slot]->link().stats();
+  }
+
+ private:
+  struct alignas(128) Shard {
+    std::vector<Connection*> connections;
+    std::vector<std::uint32_t> noteworthy;
+    bool has_finished = false;
+    Traffic other_traffic;  ///< Of connections that are gone, or never came about.
+  };
+
+  struct Worker {
+    std::array<io::Datagram, 16> incoming;
+    link::Outbound remote;
+    link::Outbound local;
+    replication::ViewScratch view;
+  };
+
+  template <class Job>
+  void for_each_shard(Job job);
+  void drain();
+  void read_shard(std::size_t index, Worker& worker, bool for_game);
+  Connection* connection_for(const io::Datagram& packet, link::ConnectionId id, Shard& shard);
+  /// Calls `write(connection, out, now)` for each, and sends in batches.
+  template <class Write>
+  void write_shard(Shard& shard, Worker& worker, Write write);
+  void flush(Worker& worker);
+
+  const ServerConfig& config_;
+  ServerEnvironment environment_;
+  std::vector<ChannelOptions> channels_;
+  scheduler::Workers& workers_;
+  std::vector<std::unique_ptr<Connection>> connections_;
+  link::Gate gate_;
+  Routes routes_;
+  std::vector<Shard> shards_;
+  scheduler::PerWorker<Worker> scratch_;
+  std::vector<std::uint32_t> noteworthy_;
+  std::shared_ptr<io::MemoryNetwork> local_network_;
+  std::optional<Intake> remote_;
+  std::optional<Intake> local_;
+};
+
+}  // namespace throng::engine

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <throng/policy.hpp>
+#include <throng/types.hpp>
+
+namespace throng::engine {
+
+/// What decides a player's view, beyond what they own.
+struct Outlook {
+  ActorId possessed{};
+  std::optional<Vec3> point{};
+  std::optional<Vec3> last_seen{};  ///< Where the last actor that they possessed was.
+  std::vector<Viewpoint> viewpoints{};
+  std::uint32_t team = 0;
+  std::vector<std::uint32_t> groups{};
+  std::vector<ActorId> shown{};
+  std::vector<ActorId> hidden{};
+  std::vector<ActorId> paused{};
+  PlayerId spectating{};
+};
+
+struct Player {
+  enum class Stage : std::uint8_t {
+    free,
+    deciding,  ///< Approved when the tick ends, unless the game says otherwise.
+    held,
+    approved,
+    joined,
+    leaving,  ///< Until the game has seen their Left.
+  };
+
+  std::uint32_t generation = 0;
+  Stage stage = Stage::free;
+  Seat seat = 0;
+  std::uint32_t connection = 0;
+  std::uint64_t user_value = 0;
+  Outlook outlook{};
+};
+
+class Players {
+ public:
+  PlayerId add(std::uint32_t connection, Seat seat) {
+    if (free_.empty()) {
+      free_.push_back(static_cast<std::uint32_t>(players_.size()));
+      players_.emplace_back();
+    }
+    const std::uint32_t slot = free_.back();
+    free_.pop_back();
+    const std::uint32_t generation = std::max(players_[slot].generation + 1, 1U);
+    players_[slot] = {.generation = generation,
+                      .stage = Player::Stage::deciding,
+                      .seat = seat,
+                      .connection = connection};
+    return {.slot = slot, .generation = generation};
+  }
+
+  void remove(PlayerId id) {
+    players_[id.slot] = {.generation = id.generation};
+    free_.push_back(id.slot);
+  }
+
+  /// Null for a stale id.
+  [[nodiscard]] Player* find(PlayerId id) {
+    Player* player = id.slot < players_.size() ? &players_[id.slot] : nullptr;
+    const bool live = player != nullptr && player->generation == id.generation &&
+                      player->stage != Player::Stage::free;
+    return live ? player : nullptr;
+  }
+  /// Null also for one who is leaving.
+  [[nodiscard]] Player* find_present(PlayerId id) {
+    Player* player = find(id);
+    return player != nullptr && player->stage != Player::Stage::leaving ? player : nullptr;
+  }
+  /// For an id that is not stale.
+  [[nodiscard]] Player& operator[](PlayerId id) { return players_[id.slot]; }
+  [[nodiscard]] const std::vector<Player>& all() const { return players_; }
+
+ private:
+  std::vector<Player> players_;
+  std::vector<std::uint32_t> free_;
+};
+
+}  // namespace throng::engine

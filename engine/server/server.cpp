@@ -1,0 +1,224 @@
+// The public Server: the tick, players, and the server as a whole. Each function checks all its
+// arguments before it changes anything.
+#include <utility>
+
+#include <throng/server.hpp>
+
+#include "engine/client/client_environment.hpp"
+#include "engine/server/server_core.hpp"
+#include "io/udp_socket.hpp"
+
+namespace throng {
+
+using engine::Network;
+using engine::Player;
+
+Server engine::make_server(const Schema& schema, const ServerConfig& config,
+                           ServerEnvironment environment) {
+  if (!environment.clock) {
+    environment.clock = std::make_shared<io::SystemClock>();
+  }
+  return Server(std::make_unique<detail::ServerCore>(schema, config, environment));
+}
+
+Server::Server(const Schema& schema, const ServerConfig& config)
+    : Server(engine::make_server(schema, config, {})) {}
+Server::Server(std::unique_ptr<detail::ServerCore> core) : core_(std::move(core)) {}
+Server::Server(Server&&) noexcept = default;
+Server& Server::operator=(Server&&) noexcept = default;
+Server::~Server() = default;
+
+bool Server::begin_tick() {
+  return core_->begin_tick(true);
+}
+bool Server::try_begin_tick() {
+  return core_->begin_tick(false);
+}
+const Event* Server::poll() {
+  return core_->roster().poll();
+}
+void Server::end_tick() {
+  core_->end_tick();
+}
+Tick Server::tick() const {
+  return core_->tick();
+}
+void Server::stop() noexcept {
+  core_->stop();
+}
+bool Server::stopped() const {
+  return core_->stopped();
+}
+
+void Server::hold(PlayerId player) {
+  Player& found = core_->require(player, "hold");
+  if (found.stage == Player::Stage::approved || found.stage == Player::Stage::joined) {
+    throw Error("hold: the player is approved already; hold in the tick of the LoginRequested");
+  }
+  found.stage = found.stage == Player::Stage::deciding ? Player::Stage::held : found.stage;
+}
+
+bool Server::approve(PlayerId player) {
+  if (core_->roster().players().find_present(player) == nullptr) {
+    return false;
+  }
+  core_->roster().approve(player);
+  return true;
+}
+
+bool Server::refuse(PlayerId player, std::string_view text) {
+  const Player* found = core_->roster().players().find_present(player);
+  if (found != nullptr) {
+    const bool approved = found->stage >= Player::Stage::approved;
+    core_->roster().dismiss(
+        player, approved ? CloseReason::join_refused : CloseReason::login_refused, text);
+  }
+  return found != nullptr;
+}
+
+bool Server::kick(PlayerId player, std::string_view text) {
+  if (core_->roster().players().find_present(player) == nullptr) {
+    return false;
+  }
+  core_->roster().dismiss(player, CloseReason::kicked, text);
+  return true;
+}
+
+bool Server::redirect(PlayerId player, const Address& address, std::string_view ticket) {
+  const std::string where = address.to_string();
+  const std::string text = ticket.empty() ? where : where + ' ' + std::string(ticket);
+  if (address.port == 0 || !Address::parse(where)) {
+    throw Error("redirect: the address needs an IP address and a port");
+  }
+  if (!ticket.empty() &&
+      (!link::parse_ticket(ticket) || text.size() > link::max_close_text_bytes)) {
+    throw Error("redirect: this text is not a ticket; pass what mint_ticket() gave, whole");
+  }
+  const Player* found = core_->roster().players().find_present(player);
+  if (found != nullptr) {
+    core_->roster().close(found->connection, CloseReason::redirected, text, where);
+  }
+  return found != nullptr;
+}
+
+bool Server::exists(PlayerId player) const {
+  return core_->roster().players().find(player) != nullptr;
+}
+
+void Server::possess(PlayerId player, ActorId actor) {
+  const ActorId old = core_->require(player, "possess").outlook.possessed;
+  replication::Owner owner = core_->owner_for(player, "possess");
+  if (actor) {
+    core_->require_replicated(actor, "possess");
+  }
+  if (old && old != actor) {
+    core_->roster().outlooks().end_possession(old.slot);
+    core_->world().set_owner(old.slot, owner);
+  }
+  if (actor && old != actor) {
+    core_->roster().outlooks().end_possession(actor.slot);
+    owner.possessed = true;
+    core_->world().set_owner(actor.slot, owner);
+    core_->roster().outlooks().edit(player).possessed = actor;
+  }
+}
+
+ActorId Server::possessed(PlayerId player) const {
+  return core_->require(player, "possessed").outlook.possessed;
+}
+
+void Server::set_team(PlayerId player, std::uint32_t team) {
+  core_->require(player, "set_team");
+  core_->roster().outlooks().edit(player).team = team;
+}
+
+void Server::set_user_value(PlayerId player, std::uint64_t value) {
+  core_->require(player, "set_user_value").user_value = value;
+}
+
+Status Server::send(PlayerId player, ChannelId channel, std::span<const std::byte> bytes) {
+  if (!channel || channel.number > core_->world().layout().channels.size()) {
+    throw Error("send: channel " + std::to_string(channel.number) + " is not in the schema");
+  }
+  const Player* found = core_->roster().players().find_present(player);
+  if (found == nullptr || found->stage < Player::Stage::approved) {
+    return Status::gone;
+  }
+  const Limits& limits = core_->config().limits;
+  if (bytes.size() > limits.server_message_bytes) {
+    return Status::too_large;
+  }
+  engine::Peer& peer = core_->peer(*found);
+  link::Mailbox& outbox = peer.session.outbox();
+  const bool reliable = core_->world().layout().channels[channel.number - 1].options.reliable;
+  if ((reliable ? peer.queued_bytes : 0) + outbox.size() + bytes.size() >
+      std::size_t{limits.reliable_queue_bytes} / 4 * 3) {
+    return Status::queue_full;
+  }
+  outbox.push({.kind = link::Delivery::message, .number = channel.number, .bytes = bytes});
+  return Status::ok;
+}
+
+void Server::travel(std::string_view level, std::span<const ActorId> keep) {
+  if (level.size() > session::max_level_bytes) {
+    throw Error("travel: a level's name may have 1024 bytes, not " + std::to_string(level.size()));
+  }
+  for (const ActorId actor : keep) {
+    core_->require(actor, "travel");
+  }
+  engine::Roster& roster = core_->roster();
+  core_->world().change_level(keep);
+  for (std::uint32_t slot = 0; slot < roster.players().all().size(); ++slot) {
+    const Player& player = roster.players().all()[slot];
+    if (player.outlook.possessed && !exists(player.outlook.possessed)) {
+      roster.outlooks().edit({.slot = slot, .generation = player.generation}).possessed = {};
+    }
+  }
+  roster.travel(level);
+}
+
+Client Server::local_client(const ClientConfig& config, const Login& login) {
+  const auto [network, address] =
+      core_->with_network([](Network& all) { return all.local_network(); });
+  const auto open = [network = network](const Address& server) -> std::shared_ptr<io::Transport> {
+    if (server.family == Address::Family::local) {
+      return network->open({.family = Address::Family::local});
+    }
+    return io::UdpSocket::any_for(server);
+  };
+  // It is the server's own build, so it cannot be of another version or lack its handlers.
+  ClientConfig own = config;
+  own.game_version = core_->config().server.game_version;
+  own.packet_handlers = own.packet_handlers ? own.packet_handlers : core_->config().packet_handlers;
+  Client client = engine::make_client(
+      core_->game_schema(), own,
+      {.open_transport = open, .clock = core_->clock(), .first_counter = core_->first_counter()});
+  client.connect(address, login);
+  return client;
+}
+
+void Server::set_ticket_keys(std::span<const TicketKey> keys) {
+  if (keys.empty()) {
+    throw Error("set_ticket_keys: with no key the server would admit everybody; give one or more");
+  }
+  core_->with_network([&](Network& network) { network.gate().set_ticket_keys(keys); });
+}
+
+Address Server::address() const {
+  return core_->with_network([](const Network& network) { return network.address(); });
+}
+
+ServerStats Server::stats() const {
+  return core_->stats();
+}
+
+ConnectionStats Server::stats(PlayerId player) const {
+  const std::uint32_t connection = core_->require(player, "stats").connection;
+  return core_->with_network([&](const Network& network) { return network.stats(connection); });
+}
+
+TickTimes Server::tick_times() const {
+  return core_->tick_times();
+}
+
+}  // namespace throng

@@ -1,0 +1,300 @@
+// The public Server: actors and subobjects.
+#include <throng/server.hpp>
+
+#include "engine/server/server_core.hpp"
+
+namespace throng {
+namespace {
+
+using replication::Extras;
+using replication::World;
+
+[[noreturn]] void fail(const char* function, const std::string& problem) {
+  throw Error(std::string(function) + ": " + problem);
+}
+
+bool is_backed_by(const schema::ClassLayout& entry, detail::TypeKey type) {
+  return !entry.object.views.empty() && entry.object.views[0].key == type;
+}
+
+/// The class that was named, or else the only one of its kind that the struct backs.
+std::uint32_t find_class(const schema::Layout& layout, detail::TypeKey type, ClassId named,
+                         bool subobject, const char* function) {
+  const char* kind = subobject ? "subobject" : "actor";
+  if (named) {
+    if (named.number > layout.classes.size() ||
+        layout.classes[named.number - 1].is_subobject != subobject) {
+      fail(function, "class " + std::to_string(named.number) + " is no class of " + kind);
+    }
+    if (type != nullptr && !is_backed_by(layout.classes[named.number - 1], type)) {
+      fail(function, "another struct backs \"" + layout.classes[named.number - 1].name + '"');
+    }
+    return named.number - 1;
+  }
+  const schema::ClassLayout* found = nullptr;
+  for (const schema::ClassLayout& entry : layout.classes) {
+    if (entry.is_subobject == subobject && is_backed_by(entry, type)) {
+      if (found != nullptr) {
+        fail(function, "this struct backs both \"" + found->name + "\" and \"" + entry.name +
+                           "\"; give class_id");
+      }
+      found = &entry;
+    }
+  }
+  if (found == nullptr) {
+    fail(function, type == nullptr ? "give class_id or archetype"
+                                   : std::string("this struct backs no class of ") + kind);
+  }
+  return found->local.number - 1;
+}
+
+std::size_t offset_of(const schema::ClassLayout& layout, detail::TypeKey type) {
+  for (const detail::TypeView& view : layout.object.views) {
+    if (view.key == type) [[likely]] {
+      return view.offset;
+    }
+  }
+  fail("edit", "it is a \"" + layout.name + "\", which this struct does not back");
+}
+
+void check_audience_number(unsigned number, const char* function) {
+  if (number >= schema::audience_numbers) {
+    fail(function, "the audience number must be from 0 to 7, not " + std::to_string(number));
+  }
+}
+
+void require_position(const World& world, ActorId actor, const char* function) {
+  const schema::ClassLayout& layout = world.layout().classes[world.actor(actor.slot).class_index];
+  if (!layout.position) {
+    fail(function, "class \"" + layout.name + "\" has no position");
+  }
+}
+
+}  // namespace
+
+ActorId Server::spawn_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,
+                             std::uint64_t placed_key) {
+  World& world = core_->world();
+  const ArchetypeId archetype = options.archetype;
+  const std::uint32_t index =
+      find_class(world.layout(), type, archetype ? archetype.class_id : options.class_id, false,
+                 placed_key == 0 ? "spawn" : "place");
+  if (archetype && (archetype.number > world.layout().classes[index].archetypes.size() ||
+                    (options.class_id && options.class_id != archetype.class_id))) {
+    fail("spawn", "the archetype is not one of that class");
+  }
+  const replication::Owner owner = core_->owner_for(options.owner, "spawn");
+  const ActorId actor = world.spawn({.class_index = index,
+                                     .state = state,
+                                     .archetype = archetype.number,
+                                     .placed_key = placed_key,
+                                     .temporary = options.temporary});
+  world.actor(actor.slot).user_value = options.user_value;
+  if (owner.player) {
+    world.set_owner(actor.slot, owner);
+  }
+  return actor;
+}
+
+ActorId Server::place_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,
+                             std::uint64_t key) {
+  if (key == 0 || core_->world().has_placed(key)) {
+    fail("place", "key " + std::to_string(key) + (key == 0 ? " is not allowed" : " has been used"));
+  }
+  return spawn_erased(type, state, options, key);
+}
+
+void* Server::edit_erased(detail::TypeKey type, ActorId actor) {
+  World& world = core_->world();
+  const std::size_t offset =
+      offset_of(world.layout().classes[core_->require(actor, "edit").class_index], type);
+  return schema::at(world.edit(actor.slot), offset);
+}
+
+void* Server::edit_erased(detail::TypeKey type, SubobjectId subobject) {
+  World& world = core_->world();
+  replication::Subobject& found = core_->require(subobject, "edit");
+  const std::size_t offset = offset_of(world.layout().classes[found.class_index], type);
+  return schema::at(world.edit(subobject.actor.slot, found), offset);
+}
+
+void* Server::edit_field_erased(detail::TypeKey type, ActorId actor, std::string_view field) {
+  World& world = core_->world();
+  const auto& layout = world.layout().classes[core_->require(actor, "edit_field").class_index];
+  const schema::Value* value = layout.find(field, type);
+  if (value == nullptr) {
+    fail("edit_field",
+         '"' + layout.name + "\" has no field \"" + std::string(field) + "\" of this type");
+  }
+  return schema::at(world.edit(actor.slot), value->offset);
+}
+
+const void* Server::get_erased(detail::TypeKey type, SubobjectId target) const {
+  const World& world = core_->world();
+  const auto view = [&](const auto* found) -> const void* {
+    if (found == nullptr) {
+      return nullptr;
+    }
+    const replication::ObjectStore& store = *world.stores()[found->class_index];
+    return detail::view_as(store.layout().object.views, store.state(found->row), type);
+  };
+  const replication::Actor* actor = world.find(target.actor);
+  return actor == nullptr || target.key == 0
+             ? view(actor)
+             : view(world.find_subobject(target.actor.slot, target.key));
+}
+
+const void* Server::get_field_erased(detail::TypeKey type, ActorId actor,
+                                     std::string_view field) const {
+  const replication::Actor* found = core_->world().find(actor);
+  if (found == nullptr) {
+    return nullptr;
+  }
+  const replication::ObjectStore& store = *core_->world().stores()[found->class_index];
+  const schema::Value* value = store.layout().find(field, type);
+  return value == nullptr ? nullptr : schema::at(store.state(found->row), value->offset);
+}
+
+void Server::destroy(ActorId actor) {
+  core_->require(actor, "destroy");
+  core_->roster().outlooks().end_possession(actor.slot);
+  core_->world().destroy(actor.slot);
+}
+
+void Server::tear_off(ActorId actor) {
+  replication::Actor& found = core_->require(actor, "tear_off");
+  core_->roster().outlooks().end_possession(actor.slot);
+  found.owner.possessed = false;
+  core_->world().tear_off(actor.slot);
+}
+
+void Server::force_update(ActorId actor) {
+  core_->require(actor, "force_update");
+  core_->world().force_update(actor.slot);
+}
+
+bool Server::exists(ActorId actor) const {
+  return core_->world().find(actor) != nullptr;
+}
+
+void Server::set_user_value(ActorId actor, std::uint64_t value) {
+  core_->require(actor, "set_user_value").user_value = value;
+}
+
+void Server::set_owner(ActorId actor, PlayerId player) {
+  const replication::Actor& found = core_->require(actor, "set_owner");
+  const replication::Owner owner = core_->owner_for(player, "set_owner");
+  if (!found.owner.possessed || found.owner.player != player) {
+    core_->roster().outlooks().end_possession(actor.slot);
+    core_->world().set_owner(actor.slot, owner);
+  }
+}
+
+void Server::set_owner_actor(ActorId actor, ActorId owner) {
+  core_->require(actor, "set_owner_actor");
+  core_->require(owner, "set_owner_actor");
+  if (core_->world().descends(owner.slot, actor.slot, &Extras::ownership)) {
+    fail("set_owner_actor", "an actor cannot own itself, even through others");
+  }
+  core_->roster().outlooks().end_possession(actor.slot);
+  core_->world().set_owner(actor.slot, owner.slot);
+}
+
+PlayerId Server::owner(ActorId actor) const {
+  return core_->require(actor, "owner").owner.player;
+}
+
+void Server::attach(ActorId actor, ActorId parent) {
+  for (const ActorId each : {actor, parent}) {
+    core_->require_replicated(each, "attach");
+    require_position(core_->world(), each, "attach");
+  }
+  if (core_->world().descends(parent.slot, actor.slot, &Extras::attachment)) {
+    fail("attach", "an actor cannot be attached to itself, even through others");
+  }
+  core_->world().attach(actor.slot, parent.slot);
+}
+
+void Server::detach(ActorId actor) {
+  core_->require(actor, "detach");
+  core_->world().detach(actor.slot);
+}
+
+ActorId Server::parent(ActorId actor) const {
+  core_->require(actor, "parent");
+  return core_->world().id(core_->world().parent(actor.slot, &Extras::attachment));
+}
+
+Vec3 Server::world_position(ActorId actor) const {
+  core_->require(actor, "world_position");
+  require_position(core_->world(), actor, "world_position");
+  return replication::to_vec3(core_->world().world_position(actor.slot));
+}
+
+void Server::set_team(ActorId actor, std::uint32_t team) {
+  core_->require(actor, "set_team");
+  core_->world().set_team(actor.slot, team);
+}
+
+void Server::set_member(ActorId actor, PlayerId player, bool member, std::uint8_t number) {
+  core_->require(actor, "set_member");
+  core_->require(player, "set_member");
+  check_audience_number(number, "set_member");
+  core_->world().set_member(actor.slot, player, number, member);
+}
+
+void Server::set_switch(ActorId actor, bool on, std::uint8_t number) {
+  core_->require(actor, "set_switch");
+  check_audience_number(number, "set_switch");
+  core_->world().set_switch(actor.slot, number, on);
+}
+
+AssetId Server::asset(std::string_view name) {
+  if (name.empty() || name.size() > session::max_asset_bytes) {
+    fail("asset", "a name has 1 to 1024 bytes, not " + std::to_string(name.size()));
+  }
+  return core_->assets().add(name);
+}
+
+std::string_view Server::asset_name(AssetId asset) const {
+  return core_->assets().name(asset);
+}
+
+Status Server::call_erased(detail::TypeKey type, ActorId actor, const void* arguments) {
+  return core_->call(type, {.actor = actor}, arguments);
+}
+
+Status Server::call_erased(detail::TypeKey type, SubobjectId subobject, const void* arguments) {
+  core_->require(subobject, "call");
+  return core_->call(type, subobject, arguments);
+}
+
+SubobjectId Server::add_erased(detail::TypeKey type, SubobjectId parent, const void* state,
+                               const SubobjectOptions& options) {
+  core_->require(parent.actor, "add");
+  if (parent.key != 0) {
+    core_->require(parent, "add");
+  }
+  check_audience_number(options.audience_number, "add");
+  if (options.audience == Audience::initial_only) {
+    fail("add", "Audience::initial_only is for fields, not subobjects");
+  }
+  World& world = core_->world();
+  const replication::Subobject subobject{
+      .parent = parent.key,
+      .class_index = find_class(world.layout(), type, options.class_id, true, "add"),
+      .needs = schema::right_of(options.audience, options.audience_number)};
+  return {.actor = parent.actor, .key = world.add_subobject(parent.actor.slot, subobject, state)};
+}
+
+void Server::remove(SubobjectId subobject) {
+  core_->require(subobject, "remove");
+  core_->world().remove_subobject(subobject.actor.slot, subobject.key);
+}
+
+bool Server::exists(SubobjectId subobject) const {
+  return exists(subobject.actor) &&
+         core_->world().find_subobject(subobject.actor.slot, subobject.key) != nullptr;
+}
+
+}  // namespace throng

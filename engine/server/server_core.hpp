@@ -1,0 +1,96 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+
+#include <throng/server.hpp>
+
+#include "engine/server/roster.hpp"
+#include "io/periodic_thread.hpp"
+#include "scheduler/stopwatch.hpp"
+#include "scheduler/tick_clock.hpp"
+
+namespace throng::detail {
+
+/// The parts of a server, and the tick that runs them.
+class ServerCore {
+ public:
+  /// The environment has a clock.
+  ServerCore(const Schema& game_schema, const ServerConfig& settings,
+             const engine::ServerEnvironment& environment);
+  ServerCore(const ServerCore&) = delete;
+  ServerCore& operator=(const ServerCore&) = delete;
+  ~ServerCore();
+
+  [[nodiscard]] bool begin_tick(bool wait);
+  void end_tick();
+  void stop() noexcept { stop_requested_.store(true); }
+
+  /// Runs `use(network)` under the tick's lock, which keeps the keeper thread out.
+  template <class Use>
+  decltype(auto) with_network(Use use) {
+    const std::scoped_lock lock(mutex_);
+    return use(network_);
+  }
+
+  // These throw Error, naming `function`, for a stale id.
+  replication::Actor& require(ActorId actor, const char* function);
+  replication::Subobject& require(SubobjectId subobject, const char* function);
+  engine::Player& require(PlayerId player, const char* function);
+  /// Also for an actor that is torn off.
+  replication::Actor& require_replicated(ActorId actor, const char* function);
+  [[nodiscard]] replication::Owner owner_for(PlayerId player, const char* function);
+
+  [[nodiscard]] const Schema& game_schema() const { return schema_; }
+  [[nodiscard]] const ServerConfig& config() const { return config_; }
+  [[nodiscard]] const std::shared_ptr<io::Clock>& clock() const { return clock_; }
+  [[nodiscard]] replication::World& world() { return world_; }
+  [[nodiscard]] engine::Assets& assets() { return assets_; }
+  [[nodiscard]] engine::Roster& roster() { return roster_; }
+  [[nodiscard]] engine::Peer& peer(const engine::Player& player) {
+    return network_.peer(player.connection);
+  }
+  [[nodiscard]] Tick tick() const { return tick_; }
+  [[nodiscard]] Tick first_counter() const { return first_counter_; }
+  [[nodiscard]] bool stopped() const { return stopped_; }
+  [[nodiscard]] const TickTimes& tick_times() const { return times_; }
+  [[nodiscard]] ServerStats stats();
+
+  Status call(TypeKey type, SubobjectId target, const void* arguments);
+
+ private:
+  void wind_down(io::Time now);
+  void keep_alive();
+
+  Schema schema_;
+  ServerConfig config_;
+  schema::Layout layout_;
+  std::shared_ptr<io::Clock> clock_;
+  scheduler::Workers workers_;
+  replication::World world_;
+  engine::Assets assets_;
+  engine::Network network_;
+  engine::Roster roster_;
+
+  Tick first_counter_;
+  std::optional<scheduler::TickClock> ticks_;
+  std::uint64_t round_ = 0;
+  bool in_tick_ = false;
+  scheduler::Stopwatch stopwatch_;
+  TickTimes times_;
+  TickTimes running_times_;
+  wire::BitBuffer call_bits_;
+  std::uint64_t call_clamps_ = 0;
+  std::atomic<bool> stop_requested_ = false;
+  std::optional<io::Time> stop_by_;
+  bool stopped_ = false;
+
+  std::mutex mutex_;
+  Tick tick_;           ///< Written under the lock.
+  io::Time active_at_;  ///< When the game last began or ended a tick. Under the lock.
+  std::optional<io::PeriodicThread> keeper_;
+};
+
+}  // namespace throng::detail

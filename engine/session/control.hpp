@@ -1,0 +1,127 @@
+// The messages of the control channel. Each starts with its type:1. `n` is a varint, and `text` a
+// varint size and that many bytes. Bytes after the last field are ignored.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <throng/close_reason.hpp>
+#include <throng/types.hpp>
+
+#include "engine/schema/description.hpp"
+#include "engine/wire/bytes.hpp"
+
+namespace throng::session {
+
+/// Of everything above the link: these messages, the schema's description, updates and calls.
+inline constexpr std::uint32_t min_protocol = 1;
+inline constexpr std::uint32_t max_protocol = 1;
+/// Optional parts of the protocol, a bit each. A connection has those that both sides offer.
+inline constexpr std::uint64_t known_features = 0;
+
+inline constexpr std::size_t max_seats = 16;
+inline constexpr std::size_t max_name_bytes = 128;
+inline constexpr std::size_t max_options_bytes = 1024;
+inline constexpr std::size_t max_level_bytes = 1024;
+inline constexpr std::size_t max_asset_bytes = 1024;
+inline constexpr std::size_t max_reason_bytes = 200;
+inline constexpr std::size_t max_keys_per_message = 1024;
+/// The longest control message in each direction.
+inline constexpr std::size_t max_client_control_bytes = 2048;
+inline constexpr std::size_t max_server_control_bytes = schema::max_description_bytes + 1024;
+
+// From the client.
+
+/// Keeps this layout in every version.
+struct Hello {
+  std::uint32_t min_protocol = 0;
+  std::uint32_t max_protocol = 0;
+  std::uint64_t features = 0;
+  std::uint32_t game_version = 0;
+  std::uint64_t schema_hash = 0;
+};
+
+struct LoginAs {
+  Seat seat = 0;
+  std::string name{};
+  std::string options{};
+};
+
+struct NetSpeed {
+  std::uint32_t bytes_per_second = 0;  ///< 0: the server's own budget.
+};
+
+struct Join {
+  std::uint32_t level_number = 0;
+};
+
+struct Leave {
+  Seat seat = 0;
+};
+
+struct Reject {
+  ActorId actor{};
+  std::string text{};
+};
+
+/// The type is the index here.
+using FromClient = std::variant<Hello, LoginAs, NetSpeed, Join, Leave, Reject>;
+
+// From the server.
+
+struct Challenge {
+  std::uint32_t protocol = 0;
+  std::uint64_t features = 0;
+  Tick tick = 0;
+  std::uint32_t tick_rate = 0;
+  std::uint32_t timeout_ms = 0;
+  std::uint32_t server_message_bytes = 0;
+  std::uint32_t client_message_bytes = 0;
+  std::uint32_t reliable_queue_bytes = 0;
+  std::uint32_t client_bytes_per_second = 0;
+  std::uint32_t client_packets_per_second = 0;
+  std::string schema{};  ///< Empty if the hashes are equal.
+};
+
+struct Welcome {
+  std::uint32_t level_number = 0;  ///< Counts this connection's Welcomes.
+  std::string level{};
+};
+
+struct Entered {
+  Seat seat = 0;
+  PlayerId player{};
+};
+
+struct Dismissed {
+  Seat seat = 0;
+  PlayerId player{};
+  CloseReason reason{};
+  std::string text{};
+};
+
+struct FirstViewSent {};
+
+struct AssetName {
+  AssetId asset{};
+  std::string name{};
+};
+
+struct KeysGone {
+  std::vector<std::uint64_t> keys{};
+};
+
+/// The type is the index here.
+using FromServer =
+    std::variant<Challenge, Welcome, Entered, Dismissed, FirstViewSent, AssetName, KeysGone>;
+
+[[nodiscard]] std::vector<std::byte> to_bytes(FromClient message);
+[[nodiscard]] std::vector<std::byte> to_bytes(FromServer message);
+[[nodiscard]] std::optional<FromClient> read_from_client(wire::Bytes bytes);
+[[nodiscard]] std::optional<FromServer> read_from_server(wire::Bytes bytes);
+
+}  // namespace throng::session

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace throng::wire {
+
+/// At most `max_bytes` of `text`, cut between UTF-8 characters.
+constexpr std::string_view cut_text(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes) {
+    return text;
+  }
+  const auto continues = [&](std::size_t index) {
+    return (static_cast<unsigned char>(text[index]) & 0xC0U) == 0x80U;
+  };
+  std::size_t size = max_bytes;
+  while (size > 0 && max_bytes - size < 3 && continues(size)) {
+    --size;
+  }
+  return text.substr(0, continues(size) ? max_bytes : size);
+}
+
+}  // namespace throng::wire

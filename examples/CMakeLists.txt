@@ -1,0 +1,7 @@
+throng_executable(hello SOURCES hello/hello.cpp LINKS throng_server)
+
+if(THRONG_TESTS)
+  add_test(NAME "the hello example walks ten metres" COMMAND hello)
+  set_tests_properties("the hello example walks ten metres" PROPERTIES TIMEOUT 60
+    PASS_REGULAR_EXPRESSION "step 10: x = 10\ndisconnected: arrived")
+endif()

@@ -1,0 +1,100 @@
+// How values travel. One that is out of range is clamped and counted, never wrapped.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <throng/types.hpp>
+
+namespace throng {
+
+struct FieldInfo;
+
+/// Every bit of the value, unchanged. For a string or bytes, up to 255 of them.
+struct Exact {};
+
+/// An integer or enum from `min` to `max`, in as few bits as that takes.
+struct Range {
+  std::int64_t min = 0;
+  std::int64_t max = 0;
+};
+
+/// A number, or each part of a vector, from `min` to `max` in steps of `precision`.
+struct Quantized {
+  double min = 0;
+  double max = 1;
+  double precision = 0.01;
+};
+
+/// Degrees. Any value is taken modulo 360 and arrives in [0, 360).
+struct Angle {
+  int bits = 16;
+};
+
+/// A string of any bytes. A longer one is cut between UTF-8 characters.
+struct Text {
+  std::uint32_t max_bytes = 255;
+};
+
+/// A std::vector<std::byte>. A longer one is cut.
+struct Blob {
+  std::uint32_t max_bytes = 255;
+};
+
+/// A place in the world, to within `precision`, less than 2^30 steps from the origin.
+struct Position {
+  double precision = 0.01;
+};
+
+/// A unit quaternion, as its three smallest parts in `bits` each. It may arrive negated.
+struct Rotation {
+  int bits = 12;
+};
+
+/// A struct inside a field. Struct<T> makes one.
+struct Nested {
+  detail::TypeKey key = nullptr;
+  std::shared_ptr<const std::vector<FieldInfo>> fields{};
+  std::shared_ptr<const void> defaults{};
+};
+
+/// The game's own encoding of a type. custom_codec() makes one.
+struct Custom {
+  std::string name{};
+  std::uint32_t max_bytes = 0;
+  detail::TypeKey key = nullptr;
+  std::function<void(const void* value, std::vector<std::byte>& out)> encode{};
+  std::function<bool(std::span<const std::byte> bytes, void* value)> decode{};
+};
+
+/// For an optional or an array, it is the codec of the value inside.
+using Codec =
+    std::variant<Exact, Range, Quantized, Angle, Text, Blob, Position, Rotation, Nested, Custom>;
+
+/// `encode(const V&, std::vector<std::byte>& out)` appends bytes, and is called from several
+/// threads at once. If it throws or passes `max_bytes`, no bytes are sent and that is counted as a
+/// clamp. `decode(std::span<const std::byte>, V&)` gets a peer's bytes, and returns false for bad
+/// ones. Two builds must use the same name for the same encoding.
+template <class V, class Encode, class Decode>
+[[nodiscard]] Custom custom_codec(std::string name, std::uint32_t max_bytes, Encode encode,
+                                  Decode decode) {
+  return {.name = std::move(name),
+          .max_bytes = max_bytes,
+          .key = detail::type_key<V>(),
+          .encode =
+              [encode](const void* value, std::vector<std::byte>& out) {
+                encode(*static_cast<const V*>(value), out);
+              },
+          .decode = [decode](std::span<const std::byte> bytes, void* value) -> bool {
+            return decode(bytes, *static_cast<V*>(value));
+          }};
+}
+
+}  // namespace throng
