@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include <throng/host/config_file.hpp>
+
+#include "host/config_origin.hpp"
+
+namespace throng::host {
+
+/// Lays TOML over `settings`, and tells `origin` where each key stood. It refuses bad syntax,
+/// unknown keys and wrong types; whether the values make sense is for the caller to check.
+void read_toml(std::string_view text, Settings& settings, ConfigOrigin& origin);
+
+}  // namespace throng::host

@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <type_traits>
+
+#include <fmt/core.h>
+
+#include <throng/host/config_file.hpp>
+
+#include "host/config_keys.hpp"
+#include "host/text_file.hpp"
+
+namespace throng::host {
+namespace {
+
+template <class Number>
+  requires std::is_arithmetic_v<Number>
+std::string written(Number number) {
+  return fmt::format("{}", number);
+}
+
+std::string written(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (letter == '"' || letter == '\\') {
+      escaped += '\\';
+    }
+    escaped += letter;
+  }
+  return fmt::format("\"{}\"", on_one_line(escaped));
+}
+
+template <class Enum>
+  requires std::is_enum_v<Enum>
+std::string written(Enum value) {
+  return written(words_for(value).at(static_cast<std::size_t>(value)));
+}
+
+std::string written(const NodePolicy& node) {
+  return node.kind == NodeKind::custom ? written(node.custom_kind) : written(node.kind);
+}
+
+std::string written(RatePoint point) {
+  std::string members;
+  for (const Key& key : keys_of(point)) {
+    members += (members.empty() ? "" : ", ") + assignment(key);
+  }
+  return fmt::format("{{ {} }}", members);
+}
+
+template <class Item>
+std::string written(const std::vector<Item>& items) {
+  std::string list;
+  for (const Item& item : items) {
+    list += (list.empty() ? "" : ", ") + written(item);
+  }
+  return fmt::format("[{}]", list);
+}
+
+std::string table(std::string_view header, const std::vector<Key>& keys) {
+  std::string text = fmt::format("\n[{}]\n", header);
+  for (const Key& key : keys) {
+    text += assignment(key) + '\n';
+  }
+  return text;
+}
+
+std::string quoted_if_needed(const std::string& name) {
+  const auto is_bare = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+           c == '-';
+  };
+  return !name.empty() && std::ranges::all_of(name, is_bare) ? name : written(name);
+}
+
+}  // namespace
+
+std::string assignment(const Key& key) {
+  const auto write = [](const auto* value) { return written(*value); };
+  return fmt::format("{} = {}", key.name, std::visit(write, key.place));
+}
+
+std::string to_toml(const Settings& settings) {
+  Settings copy = settings;  // The table of keys points at values that it could write.
+  std::string text = fmt::format("version = {}\n", config_version);
+  for (const Section& section : sections_of(copy)) {
+    text += table(section.name, section.keys);
+  }
+  for (auto& [name, node] : copy.config.policy.nodes) {
+    text += table("nodes." + quoted_if_needed(name), keys_of(node));
+  }
+  for (auto& [name, policy] : copy.config.policy.classes) {
+    text += table("classes." + quoted_if_needed(name), keys_of(policy));
+  }
+  return text;
+}
+
+}  // namespace throng::host

@@ -1,0 +1,220 @@
+#include <set>
+#include <string>
+
+#include <throng/host/config_file.hpp>
+#include <throng/host/key_file.hpp>
+
+#include "host/config_keys.hpp"
+#include "tests/host/scratch_folder.hpp"
+#include "tests/support/catch.hpp"
+
+namespace throng::host {
+namespace {
+
+constexpr std::string_view every_key = R"(version = 1
+
+[server]
+listen = "[::1]:9000"
+open = true
+tick_rate = 20
+max_players = 77
+max_seats = 2
+game_version = 5
+exact_schema = true
+level = "the \"old\" mill\\\u000A"
+threads = 3
+pin_threads = true
+receive_threads = 4
+io = "mmsg"
+
+[connection]
+bytes_per_second = 50000
+timeout_seconds = 7.5
+login_timeout_seconds = 11
+load_timeout_seconds = 12
+
+[limits]
+server_message_bytes = 100001
+client_message_bytes = 10002
+reliable_queue_bytes = 1000003
+inbox_bytes = 100004
+client_bytes_per_second = 50005
+client_packets_per_second = 406
+client_calls_per_second = 1007
+handshakes_per_second = 1008
+handshakes_per_address_second = 9
+
+[tickets]
+server_id = "eu-7"
+keys_file = ""
+
+[nodes."my squad"]
+kind = "rotation"
+cell_size = 75
+up = "z"
+per_tick = 6
+
+[nodes.world]
+kind = "grid"
+cell_size = 40.25
+up = "y"
+per_tick = 2
+
+[classes.pawn]
+nodes = ["world", "my squad"]
+require = ["world"]
+cull_distance = 80
+leave_margin = 0.1
+linger_seconds = 1.5
+on_leave = "freeze"
+nearest = 8
+rate = [{ distance = 20, hz = 15 }, { distance = 80, hz = 2.5 }]
+behind_factor = 0.25
+priority = 2
+max_wait_seconds = 3
+)";
+
+ServerConfig read(std::string_view text, const ServerConfig& base = {}) {
+  return read_config_text(text, "server.toml", base).config;
+}
+
+std::string printed(std::string_view text) {
+  return to_toml(read_config_text(text, "a.toml"));
+}
+
+TEST_CASE("each config key sets the setting of its name") {
+  const ServerConfig config = read(every_key);
+
+  CHECK(config.server.listen == "[::1]:9000");
+  CHECK(config.server.tick_rate == 20);
+  CHECK(config.server.max_players == 77);
+  CHECK(config.server.max_seats == 2);
+  CHECK(config.server.game_version == 5);
+  CHECK(config.server.level == "the \"old\" mill\\\n");
+  CHECK(config.server.threads == 3);
+  CHECK(config.server.receive_threads == 4);
+  CHECK(config.server.io == IoBackend::mmsg);
+  CHECK(read("server.open = true").server.open);
+  CHECK(read("server.exact_schema = true").server.exact_schema);
+  CHECK(read("server.pin_threads = true").server.pin_threads);
+  CHECK(config.connection.bytes_per_second == 50'000);
+  CHECK(config.connection.timeout_seconds == 7.5);
+  CHECK(config.connection.login_timeout_seconds == 11);
+  CHECK(config.connection.load_timeout_seconds == 12);
+  CHECK(config.limits.server_message_bytes == 100'001);
+  CHECK(config.limits.client_message_bytes == 10'002);
+  CHECK(config.limits.reliable_queue_bytes == 1'000'003);
+  CHECK(config.limits.inbox_bytes == 100'004);
+  CHECK(config.limits.client_bytes_per_second == 50'005);
+  CHECK(config.limits.client_packets_per_second == 406);
+  CHECK(config.limits.client_calls_per_second == 1007);
+  CHECK(config.limits.handshakes_per_second == 1008);
+  CHECK(config.limits.handshakes_per_address_second == 9);
+  CHECK(config.tickets.server_id == "eu-7");
+  CHECK(config.policy.nodes.at("my squad").kind == NodeKind::rotation);
+  CHECK(config.policy.nodes.at("my squad").per_tick == 6);
+  CHECK(config.policy.nodes.at("world").up == UpAxis::y);
+  CHECK(config.policy.nodes.at("world").cell_size == 40.25);
+
+  const ClassPolicy& pawn = config.policy.classes.at("pawn");
+  CHECK(pawn.nodes == std::vector<std::string>{"world", "my squad"});
+  CHECK(pawn.cull_distance == 80);
+  CHECK(pawn.leave_margin == 0.1);
+  REQUIRE(pawn.rate.size() == 2);
+  CHECK(pawn.rate[1].distance == 80);
+  CHECK(pawn.rate[1].hz == 2.5);
+  CHECK(pawn.require == std::vector<std::string>{"world"});
+  CHECK(pawn.linger_seconds == 1.5);
+  CHECK(pawn.on_leave == OnLeave::freeze);
+  CHECK(pawn.nearest == 8);
+  CHECK(pawn.behind_factor == 0.25);
+  CHECK(pawn.priority == 2);
+  CHECK(pawn.max_wait_seconds == 3);
+}
+
+TEST_CASE("each word of a config names its enumerator") {
+  CHECK(read("server.io = 'auto'").server.io == IoBackend::automatic);
+  CHECK(read("server.io = 'uring'").server.io == IoBackend::uring);
+  const auto node = [](const std::string& key) { return read("nodes.a." + key).policy.nodes["a"]; };
+  CHECK(node("kind = 'always'").kind == NodeKind::always);
+  CHECK(node("kind = 'owner'").kind == NodeKind::owner);
+  CHECK(node("kind = 'team'").kind == NodeKind::team);
+  CHECK(node("kind = 'group'").kind == NodeKind::group);
+  CHECK(node("kind = 'dependent'").kind == NodeKind::dependent);
+  CHECK(node("up = 'x'").up == UpAxis::x);
+  CHECK(node("up = 'none'").up == UpAxis::none);
+}
+
+TEST_CASE("a node may be of a kind that the game supplies") {
+  ServerConfig base;
+  base.policy.custom_kinds["radar"] = [](auto...) {};
+
+  const Settings settings = read_config_text("nodes.a.kind = 'radar'", "a.toml", base);
+
+  CHECK(settings.config.policy.nodes.at("a").kind == NodeKind::custom);
+  CHECK(settings.config.policy.nodes.at("a").custom_kind == "radar");
+  CHECK_THAT(to_toml(settings), Catch::Contains("kind = \"radar\""));
+  CHECK_THROWS_WITH(read("nodes.a.kind = 'rader'", base), Catch::EndsWith("mean \"radar\"?"));
+}
+
+TEST_CASE("a printed config reads back the same") {
+  CHECK(printed(every_key) == every_key);
+  CHECK(printed(printed("")) == to_toml({}));
+}
+
+TEST_CASE("a config changes only the keys that it names") {
+  ServerConfig base;
+  base.server.max_players = 9;
+  base.policy.classes["npc"] = {.cull_distance = 60, .rate = {{10, 30}, {60, 5}}, .priority = 4};
+
+  const ServerConfig config =
+      read("[classes.npc]\npriority = 3\nrate = [{ distance = 5, hz = 1 }]", base);
+
+  CHECK(config.server.max_players == 9);
+  CHECK(config.policy.classes.at("npc").cull_distance == 60);
+  CHECK(config.policy.classes.at("npc").priority == 3);
+  CHECK(config.policy.classes.at("npc").rate.size() == 1);
+}
+
+TEST_CASE("a config reads the same however an editor saved it") {
+  const std::string plain = printed("[server]\ntick_rate = 20\n[classes.a]\ncull_distance = 90\n");
+  const std::string text = GENERATE(
+      "\xEF\xBB\xBF[server]\ntick_rate = 20\n[classes.a]\ncull_distance = 90\n",
+      "[server]\r\ntick_rate = 20\r\n[classes.a]\r\ncull_distance = 90",
+      "[server]\ntick_rate = 20.0\n[classes.a]\ncull_distance = 90.0\n",
+      "# Tuned.\n\n\tclasses.a = { cull_distance = 9e1 }  # Metres.\nserver.tick_rate=+20\n");
+  CHECK(printed(text) == plain);
+  CHECK(plain != printed(""));
+}
+
+TEST_CASE("a config finds its key file beside itself and never prints a key") {
+  const test::ScratchFolder folder;
+  const TicketKey key = TicketKey::generate();
+  create_key_file(folder.path("keys.txt"), key);
+
+  const Settings settings =
+      read_config_file(folder.write("server.toml", "[tickets]\nkeys_file = \"keys.txt\"\n"));
+
+  REQUIRE(settings.config.tickets.keys.size() == 1);
+  CHECK(settings.config.tickets.keys[0].secret == key.secret);
+  CHECK_THAT(to_toml(settings), !Catch::Contains(key.to_string()));
+  CHECK(read(to_toml(settings)).tickets.keys.at(0).secret == key.secret);
+}
+
+TEST_CASE("the config page lists exactly the keys that the parser knows") {
+  std::istringstream page(test::contents_of(THRONG_CONFIG_PAGE));
+  std::multiset<std::string> documented;
+  std::string table;
+  for (std::string line; std::getline(page, line);) {
+    if (line.starts_with("## ")) {
+      table = line.starts_with("## `[") ? line.substr(5, line.find(']') - 5) + "." : "";
+    } else if (line.starts_with("| `")) {
+      documented.insert(table + line.substr(3, line.find('`', 3) - 3));
+    }
+  }
+  const std::vector<std::string> known = all_key_names();
+  CHECK(documented == std::multiset<std::string>(known.begin(), known.end()));
+}
+
+}  // namespace
+}  // namespace throng::host
