@@ -1,0 +1,180 @@
+#include "bench/bots/bot.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace throng::bench {
+namespace {
+
+constexpr double near_metres = 10;
+/// Checking every update on every bot would take more of the bots' core than there is to spare.
+constexpr std::uint32_t bots_per_checker = 16;
+
+void learn_world(std::string_view level, Observations& seen) {
+  const std::optional<Workload> workload = Workload::from_level(level);
+  if (!workload || (seen.world && seen.world->workload() != *workload)) {
+    throw Error("these bots do not know the server's level; run `throng serve` of this version");
+  }
+  if (!seen.world) {
+    seen.world.emplace(*workload);
+  }
+}
+
+}  // namespace
+
+Bot::Bot(Client client, std::uint32_t number) : client_(std::move(client)), number_(number) {}
+
+void Bot::connect(const Address& server, std::string_view ticket) {
+  client_.connect(server, {.name = "bot-" + std::to_string(number_)}, ticket);
+}
+
+void Bot::run_round(std::uint64_t round, Observations& seen) {
+  if (stage_ == Stage::gone) {
+    return;
+  }
+  // Calls first, so that they share a datagram with the acknowledgements.
+  make_calls(round, seen);
+  client_.update();
+  while (const Event* event = client_.poll()) {
+    seen.newest_tick = std::max(seen.newest_tick, event->tick());
+    if (event->as<Updated>() != nullptr) {
+      on_updated(*event, seen);
+    } else if (const auto* spawned = event->as<Spawned>()) {
+      on_spawned(*event, spawned->class_id, seen);
+    } else {
+      on_other(*event, seen);
+    }
+  }
+  pawn_ = client_.possessed();
+}
+
+void Bot::leave() {
+  if (stage_ != Stage::gone) {
+    client_.disconnect();
+    stage_ = Stage::leaving;
+  }
+}
+
+std::vector<Replica> Bot::replicas() const {
+  std::vector<Replica> replicas;
+  for (const ActorId actor : client_.actors()) {
+    replicas.push_back({.actor = actor.slot, .body = *client_.get<Body>(actor)});
+  }
+  return replicas;
+}
+
+void Bot::make_calls(std::uint64_t round, const Observations& seen) {
+  if (!in_game() || !pawn_ || !seen.world) {
+    return;
+  }
+  const float stick = static_cast<float>(round % 100 + 1) / 100;
+  client_.call(pawn_, Input{.forward = 1, .sideways = stick, .turn = -stick});
+
+  const bool ping_is_due = (round + number_) % seen.world->workload().tick_rate == 0;
+  if (ping_is_due && seen.newest_tick < seen.window.last &&
+      client_.call(pawn_, Ping{.number = echoes_.next_ping()}) == Status::ok) {
+    echoes_.ping_sent();
+  }
+}
+
+void Bot::on_updated(const Event& event, Observations& seen) {
+  ++seen.changes;
+  if (seen.window.contains(event.tick())) {
+    ++seen.report.updates;
+  }
+  if (event.actor_value() != 0 && seen.world) {
+    movers_.update(event.actor_value(), sight(event, *seen.world), seen.window, seen.intervals);
+  }
+  check_state(event, seen);
+}
+
+void Bot::on_spawned(const Event& event, ClassId class_id, Observations& seen) {
+  ++seen.changes;
+  if (!seen.world || class_id != seen.world->class_of(event.actor().slot)) {
+    ++seen.report.wrong.during_run;
+    return;
+  }
+  start_watching(event, seen);
+  check_state(event, seen);
+}
+
+void Bot::start_watching(const Event& event, const Observations& seen) {
+  if (seen.world && event.actor().slot < seen.world->movers()) {
+    client_.set_user_value(event.actor(), movers_.add(sight(event, *seen.world)));
+  }
+}
+
+void Bot::stop_watching(const Event& event, const Observations& seen) {
+  if (event.actor_value() != 0) {
+    movers_.remove(event.actor_value(), event.tick(), seen.window);
+  }
+}
+
+void Bot::on_other(const Event& event, Observations& seen) {
+  if (event.as<Despawned>() != nullptr) {
+    ++seen.changes;
+    checked_.erase(event.actor().slot);
+    stop_watching(event, seen);
+  } else if (const auto* pause = event.as<Paused>()) {
+    // A frozen mover is owed no updates.
+    stop_watching(event, seen);
+    client_.set_user_value(event.actor(), 0);
+    if (!pause->paused) {
+      start_watching(event, seen);
+    }
+  } else if (const auto* echo = event.call<Echo>()) {
+    echoes_.echo_received(echo->number);
+  } else if (const auto* load = event.as<LoadLevel>()) {
+    learn_world(load->level, seen);
+  } else if (event.as<Joined>() != nullptr && stage_ == Stage::joining) {
+    stage_ = Stage::filling_view;
+    ++seen.report.joined;
+  } else if (event.as<ViewComplete>() != nullptr && stage_ == Stage::filling_view) {
+    stage_ = Stage::playing;
+    movers_.start(event.tick());
+  } else if (const auto* disconnected = event.as<Disconnected>()) {
+    on_disconnected(disconnected->reason, seen.report);
+  }
+}
+
+void Bot::on_disconnected(CloseReason reason, BotsReport& report) {
+  if (stage_ != Stage::leaving) {
+    ReasonCounts& counts = in_game() ? report.disconnect_reasons : report.refusals;
+    ++counts.at(static_cast<std::size_t>(reason));
+  }
+  stage_ = Stage::gone;
+}
+
+Sighting Bot::sight(const Event& event, const World& world) {
+  if (!pawn_ || pawn_.slot >= world.movers()) {
+    return {.tick = event.tick()};
+  }
+  if (viewpoint_tick_ != event.tick()) {
+    viewpoint_tick_ = event.tick();
+    viewpoint_ = world.body(pawn_.slot, event.tick()).position;
+  }
+  const double distance = squared_distance(event.state<Body>()->position, viewpoint_);
+  return {.tick = event.tick(), .near = distance <= near_metres * near_metres};
+}
+
+void Bot::check_state(const Event& event, Observations& seen) {
+  if (number_ % bots_per_checker != 0) {
+    return;
+  }
+  const std::uint32_t actor = event.actor().slot;
+  if (!seen.world || actor >= seen.world->actors()) {
+    ++seen.report.wrong.during_run;
+    return;
+  }
+  const Body& replica = *event.state<Body>();
+  const Body truth = seen.world->body(actor, std::min(event.tick(), seen.last_written));
+  const auto [before, is_spawn] = checked_.try_emplace(actor);
+  if (is_spawn ? !matches(replica, truth) : !matches_after_update(replica, before->second, truth)) {
+    ++seen.report.wrong.during_run;
+  }
+  before->second = replica;
+}
+
+}  // namespace throng::bench

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include <throng/client.hpp>
+
+#include "bench/bots/echo_check.hpp"
+#include "bench/bots/mover_watch.hpp"
+#include "bench/bots/replica_check.hpp"
+#include "bench/report.hpp"
+#include "bench/window.hpp"
+#include "bench/workloads/world.hpp"
+
+namespace throng::bench {
+
+/// What all the bots of a swarm know and count together.
+struct Observations {
+  /// From the first level that the server names.
+  std::optional<World> world{};
+  Window window{};
+  /// The tick after which the game writes nothing.
+  Tick last_written = never;
+  Tick newest_tick = 0;
+  /// Every spawn, update and despawn so far. It stands still once the link has drained.
+  std::uint64_t changes = 0;
+  Intervals intervals{};
+  BotsReport report{};
+};
+
+/// One player: a real Client, which sends what a player would and checks what comes back.
+class Bot {
+ public:
+  enum class Stage : std::uint8_t { joining, filling_view, playing, leaving, gone };
+
+  Bot(Client client, std::uint32_t number);
+
+  void connect(const Address& server, std::string_view ticket);
+  /// One frame. Throws Error if the server's level is not a workload.
+  void run_round(std::uint64_t round, Observations& seen);
+  void leave();
+
+  [[nodiscard]] Stage stage() const { return stage_; }
+  [[nodiscard]] bool in_game() const {
+    return stage_ == Stage::filling_view || stage_ == Stage::playing;
+  }
+  [[nodiscard]] const EchoCheck& echoes() const { return echoes_; }
+  [[nodiscard]] const MoverWatch& movers() const { return movers_; }
+  [[nodiscard]] ActorId pawn() const { return pawn_; }
+  /// Every actor that the client holds, in no particular order.
+  [[nodiscard]] std::vector<Replica> replicas() const;
+
+ private:
+  void make_calls(std::uint64_t round, const Observations& seen);
+  void on_updated(const Event& event, Observations& seen);
+  void on_spawned(const Event& event, ClassId class_id, Observations& seen);
+  void on_other(const Event& event, Observations& seen);
+  void on_disconnected(CloseReason reason, BotsReport& report);
+  void start_watching(const Event& event, const Observations& seen);
+  void stop_watching(const Event& event, const Observations& seen);
+  [[nodiscard]] Sighting sight(const Event& event, const World& world);
+  void check_state(const Event& event, Observations& seen);
+
+  Client client_;
+  std::uint32_t number_;
+  Stage stage_ = Stage::joining;
+  ActorId pawn_{};
+  /// Where the pawn truly was. Its replica may be updated after its neighbours of the same tick.
+  Vec3 viewpoint_{};
+  Tick viewpoint_tick_ = never;
+  MoverWatch movers_;
+  EchoCheck echoes_;
+  /// By slot, and only on a bot that checks every update: each actor before its next one.
+  std::unordered_map<std::uint32_t, Body> checked_;
+};
+
+}  // namespace throng::bench

@@ -1,0 +1,65 @@
+#include "bench/bots/mover_watch.hpp"
+
+#include <algorithm>
+
+namespace throng::bench {
+namespace {
+
+void count(Sighting from, Sighting to, Intervals& intervals) {
+  if (from.tick >= to.tick) {
+    return;
+  }
+  intervals.all.add(to.tick - from.tick);
+  if (from.near && to.near) {
+    intervals.near.add(to.tick - from.tick);
+  }
+}
+
+}  // namespace
+
+MoverWatch::Handle MoverWatch::add(Sighting spawn) {
+  if (free_.empty()) {
+    latest_.push_back(spawn);
+    return latest_.size();
+  }
+  const Handle mover = free_.back();
+  free_.pop_back();
+  latest_[mover - 1] = spawn;
+  return mover;
+}
+
+void MoverWatch::remove(Handle mover, Tick tick, const Window& window) {
+  if (tick <= window.last) {
+    latest_[mover - 1].tick = never;
+    free_.push_back(mover);
+  }
+}
+
+void MoverWatch::start(Tick tick) {
+  started_ = true;
+  for (Sighting& sighting : latest_) {
+    sighting.tick = std::max(sighting.tick, tick);
+  }
+}
+
+void MoverWatch::update(Handle mover, Sighting now, const Window& window, Intervals& intervals) {
+  if (now.tick > window.last) {
+    return;
+  }
+  Sighting& latest = latest_[mover - 1];
+  if (started_ && now.tick >= window.first) {
+    count(latest, now, intervals);
+  }
+  latest = now;
+}
+
+void MoverWatch::count_waiting(const Window& window, Intervals& intervals) const {
+  if (!started_ || window.last == never) {
+    return;
+  }
+  for (const Sighting& sighting : latest_) {
+    count(sighting, {.tick = window.last, .near = true}, intervals);
+  }
+}
+
+}  // namespace throng::bench

@@ -1,0 +1,95 @@
+#include "bench/bots/swarm.hpp"
+
+#include <algorithm>
+
+#include "bench/workloads/schema.hpp"
+
+namespace throng::bench {
+
+Swarm::Swarm(const SwarmOptions& options) {
+  const Schema schema = make_schema();
+  ClientConfig config = options.client;
+  config.report_updates = true;
+  config.keeper_thread = false;
+
+  bots_.reserve(options.count);
+  tickets_.reserve(options.count);
+  for (std::uint32_t bot = 0; bot < options.count; ++bot) {
+    bots_.emplace_back(
+        options.make_client ? options.make_client(schema, config, bot) : Client(schema, config),
+        bot);
+    tickets_.push_back(options.make_ticket ? options.make_ticket(bot) : std::string());
+  }
+  seen_.report.players = options.count;
+}
+
+void Swarm::connect(const Address& server) {
+  for (std::size_t bot = 0; bot < bots_.size(); ++bot) {
+    bots_[bot].connect(server, tickets_[bot]);
+  }
+}
+
+void Swarm::run_round() {
+  for (Bot& bot : bots_) {
+    bot.run_round(rounds_, seen_);
+  }
+  ++rounds_;
+}
+
+void Swarm::leave() {
+  std::ranges::for_each(bots_, &Bot::leave);
+}
+
+std::uint32_t Swarm::count(Bot::Stage stage) const {
+  return static_cast<std::uint32_t>(std::ranges::count(bots_, stage, &Bot::stage));
+}
+
+std::uint64_t Swarm::unanswered_pings() const {
+  std::uint64_t unanswered = 0;
+  for (const Bot& bot : bots_) {
+    unanswered += bot.in_game() ? bot.echoes().unanswered() : 0;
+  }
+  return unanswered;
+}
+
+std::optional<std::uint32_t> Swarm::tick_rate() const {
+  return seen_.world ? std::optional(seen_.world->workload().tick_rate) : std::nullopt;
+}
+
+WrongReplicas Swarm::compare_replicas(const Policy& policy) const {
+  WrongReplicas wrong;
+  if (!seen_.world) {
+    return wrong;
+  }
+  const ReplicaCheck check(*seen_.world, seen_.last_written, policy);
+  for (const Bot& bot : bots_) {
+    if (bot.in_game()) {
+      check.count(bot.pawn(), bot.replicas(), wrong);
+    }
+  }
+  return wrong;
+}
+
+BotsReport Swarm::report() const {
+  BotsReport report = seen_.report;
+  Intervals intervals = seen_.intervals;
+  for (const Bot& bot : bots_) {
+    report.echoes += bot.echoes().echoes();
+    report.echo_errors += bot.echoes().errors();
+    if (bot.in_game()) {
+      bot.movers().count_waiting(seen_.window, intervals);
+    }
+  }
+  report.echo_errors += unanswered_pings();
+  report.refusals.at(static_cast<std::size_t>(CloseReason::timed_out)) +=
+      count(Bot::Stage::joining);
+
+  const Window& window = seen_.window;
+  report.ticks = window.first == never ? 0 : window.last + 1 - window.first;
+  const double tick_ms = per(1000, tick_rate().value_or(0));
+  report.update_interval_ms = intervals.all.percentiles(tick_ms);
+  report.near_update_interval_ms = intervals.near.percentiles(tick_ms);
+  return report;
+}
+
+}  // namespace throng::bench

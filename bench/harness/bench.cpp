@@ -1,0 +1,104 @@
+#include "bench/harness/bench.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include <thread>
+
+#include <throng/error.hpp>
+
+#include "bench/harness/child_process.hpp"
+#include "bench/harness/sides.hpp"
+#include "bench/harness/swarm_run.hpp"
+#include "bench/harness/usage.hpp"
+
+namespace throng::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// One child process, and where it leaves word of a failure.
+class Side {
+ public:
+  Side(std::string_view name, void (*run)(const Setup&), const Setup& setup,
+       std::span<const Core> cores, Failure& failure)
+      : name_(name), failure_(&failure), process_([&] {
+          try {
+            run_only_on(cores);
+            run(setup);
+            return EXIT_SUCCESS;
+          } catch (const std::exception& error) {
+            failure = {.message = InlineText(error.what()),
+                       .is_users = dynamic_cast<const Error*>(&error) != nullptr};
+            return EXIT_FAILURE;
+          }
+        }) {}
+
+  /// Throws if it has ended badly.
+  [[nodiscard]] bool finished() {
+    const std::optional<int> status = process_.status();
+    if (status.value_or(EXIT_SUCCESS) == EXIT_SUCCESS) {
+      return status.has_value();
+    }
+    std::string message(failure_->message.view());
+    if (failure_->is_users) {
+      throw Error(message);
+    }
+    if (message.empty()) {
+      const int code = status.value_or(0);
+      message = (code < 0 ? "signal " : "exit status ") + std::to_string(std::abs(code));
+    }
+    throw std::runtime_error(std::string(name_) + " process failed: " + message);
+  }
+
+ private:
+  std::string_view name_;
+  const Failure* failure_;
+  ChildProcess process_;
+};
+
+std::unique_ptr<io::Clock> make_clock(bool stepped) {
+  if (stepped) {
+    return std::make_unique<io::VirtualClock>();
+  }
+  return std::make_unique<io::SystemClock>();
+}
+
+}  // namespace
+
+BenchReport run_bench(BenchOptions options, const ProgressSink& progress) {
+  ServerOptions& server_options = options.config.server;
+  server_options.listen = "127.0.0.1:0";
+  server_options.threads = std::max(server_options.threads, 1U);
+  const std::uint32_t players = options.workload.players;
+  reserve_sockets(std::uint64_t{players} * (options.baselines ? 2 : 1));
+
+  const std::shared_ptr<Board> board = make_board();
+  const Setup setup{.options = options,
+                    .board = *board,
+                    .clock = std::make_shared<PausableClock>(make_clock(options.stepped)),
+                    .floor = options.baselines ? std::make_unique<Floor>(players) : nullptr};
+
+  const std::vector<Core> all_cores = allowed_cores();
+  const std::span<const Core> cores(all_cores);
+  const bool separate = server_options.threads < cores.size();
+  Side server("the server's", run_server_side, setup,
+              separate ? cores.first(server_options.threads) : cores, board->server_failure);
+  Side bots("the bots'", run_bots_side, setup,
+            separate ? cores.subspan(server_options.threads) : cores, board->bots_failure);
+  for (bool running = true; running;) {
+    std::this_thread::sleep_for(50ms);
+    progress(board->progress);
+    const bool server_finished = server.finished();
+    running = !bots.finished() || !server_finished;
+  }
+
+  BenchReport report = board->report;
+  report.threads = server_options.threads;
+  report.stepped = options.stepped;
+  report.separate_cores = separate;
+  return report;
+}
+
+}  // namespace throng::bench

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include <throng/server_config.hpp>
+
+#include "bench/harness/progress.hpp"
+#include "bench/report.hpp"
+#include "bench/workloads/workload.hpp"
+#include "io/faults.hpp"
+
+namespace throng::bench {
+
+struct BenchOptions {
+  Workload workload{};
+  /// `server.listen` is replaced by a free port on loopback, and `server.threads` 0 by 1.
+  ServerConfig config{};
+  /// Of game time, after the warm-up.
+  double seconds = 10;
+  io::Faults faults{};
+  /// The clock moves one tick when both sides have finished.
+  bool stepped = false;
+  bool baselines = false;
+  std::uint32_t junk_per_second = 0;
+};
+
+/// Runs a server and its bots, each in a process of its own. The caller must have no other thread.
+/// Throws Error for a bad setting, and std::runtime_error if either process fails.
+[[nodiscard]] BenchReport run_bench(BenchOptions options, const ProgressSink& progress);
+
+}  // namespace throng::bench

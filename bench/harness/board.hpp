@@ -1,0 +1,73 @@
+// How the three processes of a benchmark talk: through memory that they share.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+#include <semaphore.h>
+
+#include <throng/address.hpp>
+
+#include "bench/harness/progress.hpp"
+#include "bench/report.hpp"
+#include "bench/window.hpp"
+
+namespace throng::bench {
+
+/// A semaphore that works between processes.
+class Baton {
+ public:
+  Baton();
+  Baton(const Baton&) = delete;
+  Baton& operator=(const Baton&) = delete;
+  ~Baton();
+
+  void pass();
+  void take();
+
+ private:
+  sem_t semaphore_{};
+};
+
+/// For two sides that work in turn.
+struct Turns {
+  Baton to_server;
+  Baton to_bots;
+};
+
+/// Why a side could not go on.
+struct Failure {
+  InlineText message{};
+  bool is_users = false;  ///< An Error: a bad setting, not a fault of ours.
+};
+
+struct Board {
+  /// Passed once `address` is set.
+  Baton listening;
+  Address address{};
+
+  std::atomic<Progress> progress{};
+  std::atomic<Tick> server_tick = 0;
+  /// The bots choose the window, a second ahead. The game writes nothing after it.
+  std::atomic<Tick> window_first = never;
+  std::atomic<Tick> window_last = never;
+  std::atomic<bool> bots_done = false;
+
+  /// With `stepped`, a tick and a round alternate.
+  Turns steps;
+  /// The server sets this to call the bots to a spell of the floor.
+  std::atomic<std::uint32_t> floor_ticks_due = 0;
+  std::atomic<std::size_t> floor_input_bytes = 0;
+  Turns floor_turns;
+
+  /// The parent reads these once the children have ended.
+  BenchReport report{};
+  Failure server_failure{};
+  Failure bots_failure{};
+};
+
+/// In memory that a forked child shares.
+[[nodiscard]] std::shared_ptr<Board> make_board();
+
+}  // namespace throng::bench

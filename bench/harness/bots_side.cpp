@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <functional>
+#include <optional>
+
+#include "bench/harness/junk.hpp"
+#include "bench/harness/sides.hpp"
+#include "bench/harness/swarm_run.hpp"
+
+namespace throng::bench {
+namespace {
+
+constexpr double warm_up_seconds = 1;
+
+BotsOptions bots_options(const BenchOptions& options, const Address& server) {
+  const ServerConfig& config = options.config;
+  BotsOptions bots{.server = server,
+                   .count = options.workload.players,
+                   .tick_rate = config.server.tick_rate,
+                   .game_version = config.server.game_version,
+                   .server_id = config.tickets.server_id,
+                   .faults = options.faults,
+                   .fault_seed = options.workload.seed};
+  if (!config.tickets.keys.empty()) {
+    bots.ticket_key = config.tickets.keys.back();
+  }
+  return bots;
+}
+
+class BotsSide {
+ public:
+  explicit BotsSide(const Setup& setup)
+      : setup_(setup), board_(setup.board), tick_rate_(setup.options.config.server.tick_rate) {
+    if (setup.options.junk_per_second != 0) {
+      junk_.emplace(board_.address, setup.options.workload.seed);
+    }
+  }
+
+  void run() {
+    SwarmRun bots(bots_options(setup_.options, board_.address), setup_.clock, hooks());
+    if (bots.join()) {
+      const Tick warm = board_.server_tick + ticks_in(warm_up_seconds, tick_rate_);
+      window_ = Window::after(warm, ticks_in(setup_.options.seconds, tick_rate_));
+      bots.swarm().expect_rest_after(window_.last);
+      board_.window_last = window_.last;
+      board_.window_first = window_.first;
+      bots.measure(window_, [&] { return board_.server_tick.load(); });
+      bots.drain(setup_.options.config.policy);
+    }
+    board_.report.bots = bots.finish();
+    if (junk_) {
+      board_.report.junk_datagrams = junk_->sent();
+    }
+    dismiss_server();
+  }
+
+ private:
+  SwarmHooks hooks() {
+    SwarmHooks hooks{.before_round = [this] { return before_round(); },
+                     .progress = [this](Progress progress) { board_.progress = progress; }};
+    if (junk_) {
+      hooks.tap = std::bind_front(&Junk::tap, &*junk_);
+    }
+    return hooks;
+  }
+
+  bool before_round() {
+    if (setup_.options.stepped) {
+      board_.steps.to_server.pass();
+      board_.steps.to_bots.take();
+    }
+    follow_floor();
+    if (const Tick tick = board_.server_tick; junk_ && tick + 1 >= window_.first) {
+      const Tick ticks = std::min(tick + 1, window_.last) + 1 - window_.first;
+      junk_->send_up_to(ticks * setup_.options.junk_per_second / tick_rate_);
+    }
+    return true;
+  }
+
+  void follow_floor() {
+    const std::uint32_t ticks = board_.floor_ticks_due.exchange(0);
+    if (ticks == 0) {
+      return;
+    }
+    setup_.clock->pause_for([&] {
+      for (std::uint32_t i = 0; i < ticks; ++i) {
+        setup_.floor->peers_round(board_.floor_input_bytes);
+        board_.floor_turns.to_server.pass();
+        board_.floor_turns.to_bots.take();
+      }
+    });
+  }
+
+  /// Bots that were all dropped end early, perhaps as the server calls them to the floor. So it is
+  /// given every turn that it could be waiting for.
+  void dismiss_server() {
+    board_.bots_done = true;
+    board_.steps.to_server.pass();
+    for (std::uint32_t i = 0; i < tick_rate_; ++i) {
+      board_.floor_turns.to_server.pass();
+    }
+  }
+
+  const Setup& setup_;
+  Board& board_;
+  std::uint32_t tick_rate_;
+  std::optional<Junk> junk_;
+  Window window_;
+};
+
+}  // namespace
+
+void run_bots_side(const Setup& setup) {
+  setup.board.listening.take();
+  BotsSide(setup).run();
+}
+
+}  // namespace throng::bench

@@ -1,0 +1,166 @@
+#include "bench/harness/floor.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <stdexcept>
+#include <system_error>
+
+#include <sodium.h>
+#include <sys/socket.h>
+
+#include "bench/harness/usage.hpp"
+#include "io/datagram.hpp"
+
+namespace throng::bench {
+namespace {
+
+constexpr std::size_t batch_size = 64;
+constexpr int receive_buffer_bytes = 16 * 1024 * 1024;
+
+// Datagram: | packet number:8 bytes, also the associated data | ciphertext | tag:16 bytes |
+constexpr std::size_t header_bytes = sizeof(std::uint64_t);
+constexpr std::size_t tag_bytes = crypto_aead_chacha20poly1305_ietf_ABYTES;
+using Buffer = std::array<unsigned char, io::max_datagram_bytes>;
+using Nonce = std::array<unsigned char, crypto_aead_chacha20poly1305_ietf_NPUBBYTES>;
+
+/// The cipher takes as long with any key, and these datagrams hold nothing.
+constexpr std::array<unsigned char, crypto_aead_chacha20poly1305_ietf_KEYBYTES> key{};
+
+Nonce nonce_of(const Buffer& datagram) {
+  Nonce nonce{};
+  std::memcpy(nonce.data(), datagram.data(), header_bytes);
+  return nonce;
+}
+
+/// Returns the size, which is `wanted_bytes` if a datagram can have that many.
+std::size_t seal(Buffer& datagram, std::size_t wanted_bytes, std::uint64_t packet_number) {
+  const std::size_t size = std::clamp(wanted_bytes, header_bytes + tag_bytes, datagram.size());
+  std::memcpy(datagram.data(), &packet_number, header_bytes);
+  unsigned char* body = datagram.data() + header_bytes;
+  crypto_aead_chacha20poly1305_ietf_encrypt(body, nullptr, body, size - header_bytes - tag_bytes,
+                                            datagram.data(), header_bytes, nullptr,
+                                            nonce_of(datagram).data(), key.data());
+  return size;
+}
+
+bool open(Buffer& datagram, std::size_t size) {
+  unsigned char* body = datagram.data() + header_bytes;
+  return size >= header_bytes + tag_bytes &&
+         crypto_aead_chacha20poly1305_ietf_decrypt(
+             body, nullptr, nullptr, body, size - header_bytes, datagram.data(), header_bytes,
+             nonce_of(datagram).data(), key.data()) == 0;
+}
+
+sockaddr* generic(sockaddr_in& address) {
+  return reinterpret_cast<sockaddr*>(&address);
+}
+
+/// Fills in `address` with the port that it got.
+io::Descriptor open_on_loopback(sockaddr_in& address) {
+  io::Descriptor opened(socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  address = {.sin_family = AF_INET, .sin_addr = {.s_addr = htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof(address);
+  if (!opened || bind(opened.get(), generic(address), size) != 0 ||
+      getsockname(opened.get(), generic(address), &size) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot open the floor's sockets");
+  }
+  return opened;
+}
+
+}  // namespace
+
+struct Floor::Batch {
+  std::array<Buffer, batch_size> buffers{};
+  std::array<sockaddr_in, batch_size> senders{};
+  std::array<iovec, batch_size> parts{};
+  std::array<mmsghdr, batch_size> messages{};
+
+  void prepare(std::size_t index, std::size_t size, sockaddr_in& peer) {
+    parts[index] = {.iov_base = buffers[index].data(), .iov_len = size};
+    messages[index].msg_hdr = {
+        .msg_name = &peer, .msg_namelen = sizeof(peer), .msg_iov = &parts[index], .msg_iovlen = 1};
+  }
+};
+
+Floor::Floor(std::uint32_t connections) : peers_(connections), batch_(std::make_unique<Batch>()) {
+  // It also picks the fastest ChaCha20 that this processor can run.
+  if (sodium_init() < 0) {
+    throw std::runtime_error("libsodium cannot start");
+  }
+  server_.socket = open_on_loopback(server_.address);
+  setsockopt(server_.socket.get(), SOL_SOCKET, SO_RCVBUF, &receive_buffer_bytes,
+             sizeof(receive_buffer_bytes));
+  for (Peer& peer : peers_) {
+    peer.socket = open_on_loopback(peer.address);
+  }
+}
+
+Floor::~Floor() = default;
+
+void Floor::peers_round(std::size_t datagram_bytes) {
+  Buffer incoming{};
+  Buffer outgoing{};
+  const std::size_t size = seal(outgoing, datagram_bytes, ++packet_number_);
+  for (const Peer& peer : peers_) {
+    recv(peer.socket.get(), incoming.data(), incoming.size(), 0);
+    sendto(peer.socket.get(), outgoing.data(), size, 0, generic(server_.address),
+           sizeof(server_.address));
+  }
+}
+
+void Floor::serve_tick(std::size_t datagram_bytes) {
+  const io::Duration start = thread_cpu_time();
+  receive_all();
+  const io::Duration middle = thread_cpu_time();
+  send_all(datagram_bytes);
+  sent_.cpu += thread_cpu_time() - middle;
+  received_.cpu += middle - start;
+}
+
+FloorReport Floor::report() const {
+  // Each half by its own count, or a small receive buffer would make the floor look lower.
+  const double nanoseconds =
+      per(received_.cpu.count(), received_.datagrams) + per(sent_.cpu.count(), sent_.datagrams);
+  return {.cpu_us_per_connection_tick = nanoseconds / 1000,
+          .sent_datagram_bytes = per(sent_.bytes, sent_.datagrams),
+          .received_datagram_bytes = per(received_.bytes, received_.datagrams)};
+}
+
+void Floor::receive_all() {
+  Batch& batch = *batch_;
+  std::size_t count = batch_size;
+  while (count == batch_size) {
+    for (std::size_t i = 0; i < batch_size; ++i) {
+      batch.prepare(i, io::max_datagram_bytes, batch.senders[i]);
+    }
+    const int result =
+        recvmmsg(server_.socket.get(), batch.messages.data(), batch_size, 0, nullptr);
+    count = static_cast<std::size_t>(std::max(result, 0));
+    for (std::size_t i = 0; i < count; ++i) {
+      if (open(batch.buffers[i], batch.messages[i].msg_len)) {
+        ++received_.datagrams;
+        received_.bytes += batch.messages[i].msg_len;
+      }
+    }
+  }
+}
+
+void Floor::send_all(std::size_t datagram_bytes) {
+  Batch& batch = *batch_;
+  for (std::size_t first = 0; first < peers_.size(); first += batch_size) {
+    const std::size_t count = std::min(batch_size, peers_.size() - first);
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t size = seal(batch.buffers[i], datagram_bytes, ++packet_number_);
+      batch.prepare(i, size, peers_[first + i].address);
+    }
+    const int result =
+        sendmmsg(server_.socket.get(), batch.messages.data(), static_cast<unsigned>(count), 0);
+    const auto sent = static_cast<std::size_t>(std::max(result, 0));
+    sent_.datagrams += sent;
+    sent_.bytes += sent * batch.parts[0].iov_len;
+  }
+}
+
+}  // namespace throng::bench

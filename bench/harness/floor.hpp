@@ -1,0 +1,60 @@
+// The least that any encrypted UDP server could do. It calls the kernel and the cipher directly,
+// since a floor that went through io/ would hide what io/ costs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <netinet/in.h>
+
+#include "bench/report.hpp"
+#include "io/descriptor.hpp"
+#include "io/time.hpp"
+
+namespace throng::bench {
+
+/// One socket for the server and one for each peer, on loopback. Make it before forking: then one
+/// process calls serve_tick() and the other peers_round(), in turn.
+class Floor {
+ public:
+  explicit Floor(std::uint32_t connections);
+  Floor(const Floor&) = delete;
+  Floor& operator=(const Floor&) = delete;
+  ~Floor();
+
+  /// Each peer reads what it was sent, and sends one sealed datagram.
+  void peers_round(std::size_t datagram_bytes);
+  /// Receives and opens what the peers sent, then seals and sends one datagram to each.
+  void serve_tick(std::size_t datagram_bytes);
+
+  /// Of serve_tick().
+  [[nodiscard]] FloorReport report() const;
+
+ private:
+  struct Batch;
+
+  struct Peer {
+    io::Descriptor socket;
+    sockaddr_in address{};
+  };
+
+  struct Meter {
+    io::Duration cpu{};
+    std::uint64_t datagrams = 0;
+    std::uint64_t bytes = 0;
+  };
+
+  void receive_all();
+  void send_all(std::size_t datagram_bytes);
+
+  Peer server_;
+  std::vector<Peer> peers_;
+  std::unique_ptr<Batch> batch_;
+  std::uint64_t packet_number_ = 0;
+  Meter received_;
+  Meter sent_;
+};
+
+}  // namespace throng::bench

@@ -1,0 +1,97 @@
+#include "bench/harness/server_run.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "bench/harness/usage.hpp"
+#include "io/datagram.hpp"
+
+namespace throng::bench {
+namespace {
+
+Workload at_rate(Workload workload, std::uint32_t tick_rate) {
+  workload.tick_rate = tick_rate;
+  return workload;
+}
+
+ServerConfig with_level(ServerConfig config, const Workload& workload) {
+  config.server.level = workload.level();
+  return config;
+}
+
+}  // namespace
+
+ServerRun::ServerRun(const Workload& workload, const ServerConfig& config,
+                     engine::ServerEnvironment environment)
+    : report_{.workload = at_rate(workload, config.server.tick_rate)},
+      server_(engine::make_server(make_schema(), with_level(config, report_.workload),
+                                  std::move(environment))),
+      game_(server_, report_.workload) {}
+
+bool ServerRun::run_tick(Tick last_written) {
+  if (!server_.begin_tick()) {
+    return false;
+  }
+  game_.handle_events();
+  game_.advance_to(std::min(server_.tick(), last_written));
+  server_.end_tick();
+  if (measuring_) {
+    record_tick();
+  }
+  return true;
+}
+
+void ServerRun::start_measuring() {
+  measuring_ = true;
+  stats_at_start_ = server_.stats();
+  report_.rss_before_bytes = resident_bytes();
+  cpu_at_start_ = process_cpu_time();
+}
+
+void ServerRun::stop_measuring() {
+  report_.cpu_seconds = io::to_seconds(process_cpu_time() - cpu_at_start_);
+  report_.rss_bytes = resident_bytes();
+  report_.traffic = traffic_so_far();
+  report_.skipped_ticks = server_.stats().skipped_ticks - stats_at_start_.skipped_ticks;
+  measuring_ = false;
+}
+
+Traffic ServerRun::traffic_so_far() const {
+  const Traffic now = server_.stats().traffic;
+  const Traffic& start = stats_at_start_.traffic;
+  return {.datagrams_sent = now.datagrams_sent - start.datagrams_sent,
+          .bytes_sent = now.bytes_sent - start.bytes_sent,
+          .datagrams_received = now.datagrams_received - start.datagrams_received,
+          .bytes_received = now.bytes_received - start.bytes_received};
+}
+
+ServerReport ServerRun::report() const {
+  const ServerStats stats = server_.stats();
+  ServerReport report = report_;
+  report.actors = stats.actors;
+  report.tick_ms = tick_microseconds_.percentiles(1e-3);
+  report.traffic.largest_datagram_bytes = stats.traffic.largest_datagram_bytes;
+  report.traffic.drops = stats.traffic.drops;
+  report.header_bytes = io::header_bytes(server_.address());
+  report.kernel_drops = stats.kernel_drops;
+  report.send_failures = stats.send_failures;
+  report.receive_buffer_bytes = stats.receive_buffer_bytes;
+  report.io_backend = InlineText(stats.io_backend);
+  report.io_note = InlineText(stats.io_note);
+  return report;
+}
+
+void ServerRun::record_tick() {
+  const TickTimes times = server_.tick_times();
+  const auto microseconds = std::chrono::round<std::chrono::microseconds>(times.total());
+  tick_microseconds_.add(static_cast<std::uint64_t>(microseconds.count()));
+  report_.step_totals.read += times.read;
+  report_.step_totals.game += times.game;
+  report_.step_totals.freeze += times.freeze;
+  report_.step_totals.index += times.index;
+  report_.step_totals.write += times.write;
+  ++report_.ticks;
+  report_.connection_ticks += game_.playing();
+}
+
+}  // namespace throng::bench

@@ -1,0 +1,211 @@
+#include "bench/harness/swarm_run.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <throng/host/process.hpp>
+
+#include "bench/harness/usage.hpp"
+#include "bench/workloads/random.hpp"
+#include "engine/client/client_environment.hpp"
+#include "io/faulty_transport.hpp"
+#include "io/udp_socket.hpp"
+
+namespace throng::bench {
+namespace {
+
+using namespace std::chrono_literals;
+using Stage = Bot::Stage;
+
+double connect_timeout_seconds(const BotsOptions& options) {
+  return options.connect_timeout_seconds.value_or(10 + options.count / 1000.0);
+}
+
+std::shared_ptr<io::Transport> behind_faults(std::shared_ptr<io::Transport> socket,
+                                             const std::shared_ptr<io::Clock>& clock,
+                                             const io::Faults& faults, std::uint64_t seed) {
+  if (faults.loss_ratio == 0 && faults.delay == 0s && faults.jitter == 0s) {
+    return socket;
+  }
+  return std::make_shared<io::FaultyTransport>(std::move(socket), clock, faults, seed);
+}
+
+SwarmOptions swarm_options(const BotsOptions& options, const std::shared_ptr<io::Clock>& clock,
+                           const SwarmHooks& hooks) {
+  SwarmOptions swarm{.count = options.count,
+                     .client = {.game_version = options.game_version,
+                                .connect_timeout_seconds = connect_timeout_seconds(options)}};
+  swarm.make_client = [&](const Schema& schema, const ClientConfig& config, std::uint32_t bot) {
+    const auto open = [clock, faults = options.faults, tap = bot == 0 ? hooks.tap : nullptr,
+                       seed = Random(options.fault_seed, bot).next()](const Address& server) {
+      const std::shared_ptr<io::Transport> socket = io::UdpSocket::any_for(server);
+      return behind_faults(tap ? tap(socket) : socket, clock, faults, seed);
+    };
+    return engine::make_client(schema, config, {.open_transport = open, .clock = clock});
+  };
+  if (options.ticket_key) {
+    // A user who logs in twice replaces themselves, so two swarms must not share names.
+    const std::string swarm_name = "bot-" + std::to_string(TicketKey::generate().id) + "-";
+    swarm.make_ticket = [&, swarm_name, key = *options.ticket_key](std::uint32_t bot) {
+      return mint_ticket(key, {.user_id = swarm_name + std::to_string(bot),
+                               .server_id = options.server_id,
+                               .expires_at = clock->wall() + 5min});
+    };
+  }
+  return swarm;
+}
+
+}  // namespace
+
+SwarmRun::SwarmRun(const BotsOptions& options, std::shared_ptr<io::Clock> clock, SwarmHooks hooks)
+    : options_(options),
+      clock_(std::move(clock)),
+      hooks_(std::move(hooks)),
+      swarm_(swarm_options(options_, clock_, hooks_)),
+      pace_rate_(options.tick_rate),
+      pace_(pace_rate_, 0, clock_->now()) {}
+
+bool SwarmRun::join() {
+  const io::Duration patience = io::from_seconds(connect_timeout_seconds(options_)) + 30s;
+  const io::Time start = clock_->now();
+  swarm_.connect(options_.server);
+  const auto all_answered = [&] {
+    tell(Phase::joining, 1 - per(swarm_.count(Stage::joining), swarm_.count()));
+    return swarm_.count(Stage::joining) == 0;
+  };
+  run_until(all_answered, patience);
+  join_seconds_ = io::to_seconds(clock_->now() - start);
+
+  tell(Phase::warming_up);
+  run_until([&] { return swarm_.count(Stage::filling_view) == 0; }, patience);
+  return swarm_.count(Stage::playing) + swarm_.count(Stage::filling_view) != 0;
+}
+
+void SwarmRun::measure(const Window& window, const std::function<Tick()>& server_tick) {
+  swarm_.measure(window);
+  const auto reached = [&](Tick tick) {
+    return server_tick() >= tick || swarm_.count(Stage::gone) == swarm_.count();
+  };
+  run_until([&] { return reached(window.first - 1); }, io::Duration::max());
+
+  rounds_ = 0;
+  busy_ = {};
+  const auto closed = [&] {
+    const Tick done = std::max(server_tick() + 1, window.first) - window.first;
+    tell(Phase::measuring, per(done, window.last + 1 - window.first));
+    return reached(window.last);
+  };
+  run_until(closed, io::Duration::max());
+  busy_ratio_ = per(io::to_seconds(busy_) * pace_rate_, rounds_);
+
+  if (server_tick() < window.last) {
+    swarm_.measure({.first = window.first, .last = std::max(server_tick(), window.first - 1)});
+  }
+}
+
+void SwarmRun::await_echoes() {
+  tell(Phase::draining);
+  run_until([&] { return swarm_.unanswered_pings() == 0; }, drain_patience());
+}
+
+void SwarmRun::drain(const Policy& policy) {
+  tell(Phase::draining);
+  double linger_seconds = 0;
+  for (const auto& [name, rules] : policy.classes) {
+    linger_seconds = std::max(linger_seconds, rules.linger_seconds);
+  }
+  const io::Time deadline = clock_->now() + drain_patience() + io::from_seconds(linger_seconds);
+  const io::Duration quiet_spell = 300ms + longest_round_trip();
+  bool drained = false;
+  while (!drained && clock_->now() < deadline) {
+    const std::uint64_t changes = swarm_.seen().changes;
+    const bool quiet = !run_until([&] { return swarm_.seen().changes != changes; }, quiet_spell);
+    drained =
+        quiet && swarm_.unanswered_pings() == 0 && swarm_.compare_replicas(policy).total() == 0;
+  }
+  if (!drained) {
+    wrong_at_rest_ = swarm_.compare_replicas(policy);
+  }
+}
+
+BotsReport SwarmRun::finish() {
+  BotsReport report = swarm_.report();
+  report.join_seconds = join_seconds_;
+  report.busy_ratio = busy_ratio_;
+  wrong_at_rest_.during_run = report.wrong.during_run;
+  report.wrong = wrong_at_rest_;
+
+  swarm_.leave();
+  run_until([&] { return swarm_.count(Stage::gone) == swarm_.count(); }, 2s);
+  return report;
+}
+
+bool SwarmRun::run_until(const std::function<bool()>& done, io::Duration patience) {
+  const io::Time start = clock_->now();
+  while (!done()) {
+    if (clock_->now() - start >= patience) {
+      return false;
+    }
+    wait_for_next_round();
+    if (hooks_.before_round && !hooks_.before_round()) {
+      return false;
+    }
+    const io::Duration cpu_before = thread_cpu_time();
+    swarm_.run_round();
+    busy_ += thread_cpu_time() - cpu_before;
+    ++rounds_;
+  }
+  return true;
+}
+
+void SwarmRun::wait_for_next_round() {
+  const std::uint32_t rate = swarm_.tick_rate().value_or(pace_rate_);
+  if (rate != pace_rate_) {
+    pace_rate_ = rate;
+    pace_ = scheduler::TickClock(pace_rate_, 0, clock_->now());
+  }
+  clock_->sleep_until(pace_.next_due());
+  pace_.advance(clock_->now());
+}
+
+void SwarmRun::tell(Phase phase, double ratio) const {
+  if (hooks_.progress) {
+    hooks_.progress(
+        {.phase = phase, .percent = static_cast<std::uint8_t>(100 * std::min(ratio, 1.0))});
+  }
+}
+
+io::Duration SwarmRun::longest_round_trip() const {
+  // Each side may hold a datagram until its next tick.
+  return 2 * (options_.faults.delay + options_.faults.jitter + io::Duration(1s) / pace_rate_);
+}
+
+io::Duration SwarmRun::drain_patience() const {
+  return 10s + 20 * longest_round_trip();
+}
+
+BotsReport run_bots(const BotsOptions& options, const ProgressSink& progress) {
+  reserve_sockets(options.count);
+  const host::StopSignals signals;
+  // After a signal the bots still collect their echoes and say goodbye, so it ends only the rest.
+  bool ending = false;
+  SwarmRun run(
+      options, std::make_shared<io::SystemClock>(),
+      {.before_round = [&] { return ending || !signals.received(); }, .progress = progress});
+  const Swarm& swarm = run.swarm();
+  if (run.join()) {
+    const auto newest_tick = [&] { return swarm.seen().newest_tick; };
+    const Tick ticks = ticks_in(options.seconds, swarm.tick_rate().value_or(options.tick_rate));
+    run.measure(Window::after(newest_tick(), ticks), newest_tick);
+  }
+  ending = true;
+  run.await_echoes();
+  return run.finish();
+}
+
+void reserve_sockets(std::uint64_t count) {
+  constexpr std::uint64_t other_files = 64;
+  host::reserve_open_files(count + other_files);
+}
+
+}  // namespace throng::bench

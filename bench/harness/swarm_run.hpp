@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <throng/address.hpp>
+#include <throng/policy.hpp>
+#include <throng/ticket.hpp>
+
+#include "bench/bots/swarm.hpp"
+#include "bench/harness/progress.hpp"
+#include "io/clock.hpp"
+#include "io/faults.hpp"
+#include "io/transport.hpp"
+#include "scheduler/tick_clock.hpp"
+
+namespace throng::bench {
+
+struct BotsOptions {
+  Address server{};
+  std::uint32_t count = 1;
+  /// Of game time, to measure for.
+  double seconds = 10;
+  /// Rounds a second, until the server has said how often it ticks.
+  std::uint32_t tick_rate = 30;
+  std::uint32_t game_version = 0;
+  /// Without one, it grows with the count: a server rations its handshakes.
+  std::optional<double> connect_timeout_seconds{};
+  /// With a key, each bot mints its own ticket for `server_id`.
+  std::optional<TicketKey> ticket_key{};
+  std::string server_id{};
+  /// Each way, on each bot's link.
+  io::Faults faults{};
+  std::uint64_t fault_seed = 1;
+};
+
+/// Where the owner of a SwarmRun joins in. Any may be empty.
+struct SwarmHooks {
+  /// Runs before each round. False ends the phase at once.
+  std::function<bool()> before_round{};
+  /// Stands between the first bot and its socket.
+  std::function<std::shared_ptr<io::Transport>(std::shared_ptr<io::Transport>)> tap{};
+  ProgressSink progress{};
+};
+
+/// Takes a Swarm on real sockets through the phases of a run, one round each tick.
+class SwarmRun {
+ public:
+  SwarmRun(const BotsOptions& options, std::shared_ptr<io::Clock> clock, SwarmHooks hooks);
+
+  /// Connects, and waits for each bot's first view or refusal. False if no bot got in.
+  [[nodiscard]] bool join();
+  /// Until `server_tick` gives the window's last tick, or every bot is gone.
+  void measure(const Window& window, const std::function<Tick()>& server_tick);
+  /// For a server that goes on: waits for the last echoes.
+  void await_echoes();
+  /// For a server whose world is at rest: waits until every replica is right and nothing more
+  /// arrives, or for as long as that could honestly take.
+  void drain(const Policy& policy);
+  /// Disconnects.
+  [[nodiscard]] BotsReport finish();
+
+  [[nodiscard]] Swarm& swarm() { return swarm_; }
+
+ private:
+  /// Runs rounds until `done`. False if it gave up instead.
+  bool run_until(const std::function<bool()>& done, io::Duration patience);
+  void wait_for_next_round();
+  void tell(Phase phase, double ratio = 0) const;
+  [[nodiscard]] io::Duration longest_round_trip() const;
+  [[nodiscard]] io::Duration drain_patience() const;
+
+  BotsOptions options_;
+  std::shared_ptr<io::Clock> clock_;
+  SwarmHooks hooks_;
+  Swarm swarm_;
+  std::uint32_t pace_rate_;
+  scheduler::TickClock pace_;
+  std::uint64_t rounds_ = 0;
+  io::Duration busy_{};
+  double busy_ratio_ = 0;
+  double join_seconds_ = 0;
+  WrongReplicas wrong_at_rest_;
+};
+
+/// Runs bots in this process, until their time is up or SIGINT or SIGTERM comes. Throws Error.
+[[nodiscard]] BotsReport run_bots(const BotsOptions& options, const ProgressSink& progress);
+
+/// Raises the open-file limit to fit. Throws Error.
+void reserve_sockets(std::uint64_t count);
+
+}  // namespace throng::bench

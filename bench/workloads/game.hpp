@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <throng/server.hpp>
+
+#include "bench/workloads/world.hpp"
+
+namespace throng::bench {
+
+/// The server's half of a workload: it hands out pawns, answers pings and moves the world.
+class Game {
+ public:
+  /// Spawns every actor. The server must be empty, and outlive this.
+  Game(Server& server, const Workload& workload);
+
+  /// Between begin_tick() and end_tick().
+  void handle_events();
+  /// Edits the world into its state at `tick`. Writes nothing if it is there already.
+  void advance_to(Tick tick);
+
+  /// Players who are in the level.
+  [[nodiscard]] std::uint32_t playing() const { return playing_; }
+
+ private:
+  void reserve_pawn(PlayerId player);
+  void release_pawn(PlayerId player, std::uint32_t pawn);
+  void write(std::uint32_t actor, Tick tick);
+
+  Server* server_;
+  World world_;
+  std::vector<ActorId> actors_;
+  std::vector<std::uint32_t> free_pawns_;
+  Tick written_ = 0;
+  std::uint32_t playing_ = 0;
+};
+
+}  // namespace throng::bench

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <throng/server_config.hpp>
+
+namespace throng::bench {
+
+enum class WorkloadKind : std::uint8_t { field, crowd, royale };
+
+/// In the order of the enumerators.
+inline constexpr std::array<std::string_view, 3> workload_names{"field", "crowd", "royale"};
+
+inline constexpr std::uint32_t most_players = 100'000;
+inline constexpr std::uint32_t most_props = 10'000'000;
+
+/// All that a world follows from.
+struct Workload {
+  WorkloadKind kind = WorkloadKind::field;
+  std::uint32_t players = 1;
+  std::uint32_t props = 0;
+  std::uint64_t seed = 1;
+  std::uint32_t tick_rate = 30;
+
+  /// A workload of its usual size, or for this many players.
+  [[nodiscard]] static Workload sized(WorkloadKind kind, std::optional<std::uint32_t> players = {});
+  /// Reads what level() wrote. A server chose the text, so it may be anything.
+  [[nodiscard]] static std::optional<Workload> from_level(std::string_view level);
+
+  /// A level name that tells the bots all of this.
+  [[nodiscard]] std::string level() const;
+  [[nodiscard]] std::string_view name() const;
+  [[nodiscard]] std::uint32_t npcs() const;
+  [[nodiscard]] double side_metres() const;
+  [[nodiscard]] std::uint32_t prop_edits_per_second() const;
+  /// Its player limit, budget and policy.
+  [[nodiscard]] ServerConfig config() const;
+
+  friend bool operator==(const Workload&, const Workload&) = default;
+};
+
+[[nodiscard]] std::optional<WorkloadKind> workload_named(std::string_view name);
+
+}  // namespace throng::bench

@@ -1,0 +1,135 @@
+#include "bench/workloads/world.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "bench/workloads/random.hpp"
+
+namespace throng::bench {
+namespace {
+
+constexpr double metres_per_second = 5;
+constexpr double least_drift_radians_per_second = 0.02;
+constexpr double most_drift_radians_per_second = 0.2;
+constexpr std::uint64_t ticks_between_wounds = 100;
+
+constexpr double whole_turn = 0x1p32;
+constexpr std::uint32_t half_turn = 1U << 31U;
+constexpr std::uint32_t quarter_turn = 1U << 30U;
+constexpr double radians_per_step = 2 * std::numbers::pi / whole_turn;
+
+std::uint32_t wrapped(double steps) {
+  return static_cast<std::uint32_t>(static_cast<std::int64_t>(steps));
+}
+
+/// How far an angle is from 0, either way: at most a half turn.
+double steps_from_zero(std::uint32_t angle) {
+  return std::abs(static_cast<double>(static_cast<std::int32_t>(angle)));
+}
+
+/// Within 1e-7. The game's time counts as the server's, and the library's sine would be most of it.
+double cosine(std::uint32_t angle) {
+  const double x = (quarter_turn - steps_from_zero(angle)) * radians_per_step;
+  const double x2 = x * x;
+  const double x4 = x2 * x2;
+  const double low = 1 - x2 * (1.0 / 6);
+  const double middle = 1.0 / 120 - x2 * (1.0 / 5040);
+  const double high = 1.0 / 362'880 - x2 * (1.0 / 39'916'800);
+  return x * (low + x4 * (middle + x4 * high));
+}
+
+double sine(std::uint32_t angle) {
+  return cosine(angle - quarter_turn);
+}
+
+Vec3 on_ground(double x, double y) {
+  constexpr double steps_per_metre = 1 / (50 * radians_per_step);
+  const double z =
+      20 + 10 * sine(wrapped(x * steps_per_metre)) * cosine(wrapped(y * steps_per_metre));
+  return {.x = static_cast<float>(x), .y = static_cast<float>(y), .z = static_cast<float>(z)};
+}
+
+float degrees(std::uint32_t angle) {
+  return static_cast<float>(angle * (360 / whole_turn));
+}
+
+/// Every wound changes it, since 37 and 101 share no factor.
+int health_after(std::uint64_t wounds) {
+  return full_health - static_cast<int>(wounds * 37 % (full_health + 1));
+}
+
+}  // namespace
+
+World::World(const Workload& workload)
+    : workload_(workload),
+      side_(workload.side_metres()),
+      paths_(workload.players + workload.npcs()) {
+  for (std::uint32_t mover = 0; mover < movers(); ++mover) {
+    paths_[mover] = draw_path(mover);
+  }
+}
+
+ClassId World::class_of(std::uint32_t actor) const {
+  if (actor < workload_.players) {
+    return pawn_class;
+  }
+  return actor < movers() ? npc_class : prop_class;
+}
+
+Body World::body(std::uint32_t actor, Tick tick) const {
+  return actor < movers() ? mover_body(paths_[actor], tick) : prop_body(actor, tick);
+}
+
+std::uint64_t World::prop_edits(Tick tick) const {
+  return tick * workload_.prop_edits_per_second() / workload_.tick_rate;
+}
+
+std::uint32_t World::edited_prop(std::uint64_t edit) const {
+  return movers() + static_cast<std::uint32_t>(edit % workload_.props);
+}
+
+World::Path World::draw_path(std::uint32_t mover) const {
+  Random random(workload_.seed, mover);
+  const double way = random.next() % 2 == 0 ? 1 : -1;
+  const double drift =
+      way * random.between(least_drift_radians_per_second, most_drift_radians_per_second);
+  const double radius = metres_per_second / drift;
+  const std::uint32_t heading = random.next32();
+  return {.centre_x = random.between(0, side_) - radius * sine(heading),
+          .centre_y = random.between(0, side_) + radius * cosine(heading),
+          .radius = radius,
+          .first_heading = heading,
+          .turn_per_tick = wrapped(drift / workload_.tick_rate / radians_per_step),
+          .health_offset = random.next32()};
+}
+
+Body World::mover_body(const Path& path, Tick tick) const {
+  const std::uint32_t heading =
+      path.first_heading + path.turn_per_tick * static_cast<std::uint32_t>(tick);
+  // Across the square and back is one period, so a folded coordinate is an angle too.
+  const double steps_per_metre = half_turn / side_;
+  const double metres_per_step = side_ / half_turn;
+  const std::uint32_t x = wrapped((path.centre_x + path.radius * sine(heading)) * steps_per_metre);
+  const std::uint32_t y =
+      wrapped((path.centre_y - path.radius * cosine(heading)) * steps_per_metre);
+
+  std::uint32_t yaw = x < half_turn ? heading : half_turn - heading;
+  yaw = y < half_turn ? yaw : 0 - yaw;
+  return {.position =
+              on_ground(steps_from_zero(x) * metres_per_step, steps_from_zero(y) * metres_per_step),
+          .yaw = degrees(yaw),
+          .health = health_after((tick + path.health_offset) / ticks_between_wounds)};
+}
+
+Body World::prop_body(std::uint32_t actor, Tick tick) const {
+  Random random(workload_.seed, actor);
+  const double x = random.between(0, side_);
+  const double y = random.between(0, side_);
+  const std::uint64_t edits = prop_edits(tick);
+  const bool edited_in_this_lap = actor < edited_prop(edits);
+  return {.position = on_ground(x, y),
+          .yaw = degrees(random.next32()),
+          .health = health_after(edits / workload_.props + (edited_in_this_lap ? 1 : 0))};
+}
+
+}  // namespace throng::bench

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <throng/types.hpp>
+
+#include "bench/workloads/schema.hpp"
+#include "bench/workloads/workload.hpp"
+
+namespace throng::bench {
+
+/// Every actor's state as a formula of the tick. Nothing is simulated, so a skipped tick changes
+/// nothing, and bots can check a server that has been up for days.
+///
+/// Actors are numbered pawns first, then npcs, then props. The number is the ActorId's slot.
+class World {
+ public:
+  explicit World(const Workload& workload);
+
+  [[nodiscard]] const Workload& workload() const { return workload_; }
+  [[nodiscard]] std::uint32_t movers() const { return static_cast<std::uint32_t>(paths_.size()); }
+  [[nodiscard]] std::uint32_t actors() const { return movers() + workload_.props; }
+
+  [[nodiscard]] ClassId class_of(std::uint32_t actor) const;
+  [[nodiscard]] Body body(std::uint32_t actor, Tick tick) const;
+
+  /// How many edits of props there have been, those of `tick` included.
+  [[nodiscard]] std::uint64_t prop_edits(Tick tick) const;
+  /// The actor that one of those edits, counted from 0, falls on.
+  [[nodiscard]] std::uint32_t edited_prop(std::uint64_t edit) const;
+
+ private:
+  /// A mover's heading drifts at a steady rate, which traces a circle. Folding that circle into the
+  /// square, as between mirrors, is the same as bouncing off the edges.
+  /// Angles are in 2^-32 of a turn, so they wrap by themselves and never lose precision.
+  struct Path {
+    double centre_x = 0;
+    double centre_y = 0;
+    double radius = 0;  ///< Negative for a mover that turns right.
+    std::uint32_t first_heading = 0;
+    std::uint32_t turn_per_tick = 0;
+    std::uint32_t health_offset = 0;
+  };
+
+  [[nodiscard]] Path draw_path(std::uint32_t mover) const;
+  [[nodiscard]] Body mover_body(const Path& path, Tick tick) const;
+  [[nodiscard]] Body prop_body(std::uint32_t actor, Tick tick) const;
+
+  Workload workload_;
+  double side_;
+  std::vector<Path> paths_;
+};
+
+}  // namespace throng::bench

@@ -1,0 +1,3 @@
+throng_test(bench_tests
+  SOURCES meters_test.cpp replica_check_test.cpp swarm_test.cpp world_test.cpp
+  LINKS throng_bench)
