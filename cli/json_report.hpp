@@ -1,0 +1,14 @@
+// Reports for scripts: one object and a newline. Keys may be added, but never renamed.
+#pragma once
+
+#include <string>
+
+#include "bench/report.hpp"
+
+namespace throng::cli {
+
+[[nodiscard]] std::string to_json(const bench::ServerReport& report);
+[[nodiscard]] std::string to_json(const bench::BotsReport& report);
+[[nodiscard]] std::string to_json(const bench::BenchReport& report);
+
+}  // namespace throng::cli
