@@ -234,7 +234,8 @@ bool ObjectStore::is_due(const Value& value, const Field& field, const Recipient
     return false;
   }
   if (recipient.acked != 0) {
-    return field.changed > recipient.sent && value.audience != Audience::initial_only;
+    return (field.changed > recipient.sent && value.audience != Audience::initial_only) ||
+           (recipient.needs_position && value.storage == Storage::position);
   }
   return field.changed != 0 && (baseline == nullptr || value.storage != Storage::narrow ||
                                 baseline->reader().read(value.fixed_bits) != field.bits);

@@ -16,6 +16,7 @@ struct Recipient {
   Tick sent = 0;
   Tick acked = 0;  ///< 0: perhaps nothing, so it needs the whole state.
   schema::Rights rights = 0;
+  bool needs_position = false;  ///< Even if that has not changed.
 };
 
 /// All that writing a connection reads of an actor, unless its update is out of the ordinary.

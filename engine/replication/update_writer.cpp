@@ -2,7 +2,7 @@
 
 namespace throng::replication {
 
-WrittenUpdate write_update(const World& world, ActorIndex index, const Recipient& recipient,
+WrittenUpdate write_update(const World& world, ActorIndex index, Recipient recipient,
                            Ownership ownership, wire::BitBuffer& out) {
   const Actor& actor = world.actor(index);
   const ObjectStore& store = *world.stores()[actor.class_index];
@@ -24,9 +24,10 @@ WrittenUpdate write_update(const World& world, ActorIndex index, const Recipient
     }
   }
   if (extras != nullptr) {
-    // Until it is acknowledged, or a position could arrive without the parent that it refers to.
+    // Both go until they are acknowledged, or after a loss one could arrive without the other.
     if (extras->attached_at > recipient.acked) {
       head.carrier = world.id(extras->attachment.parent);
+      recipient.needs_position = true;
     }
     head.has_subobjects = extras->subobjects.changed() > (is_spawn ? 0 : recipient.sent);
   }

@@ -12,7 +12,7 @@ struct WrittenUpdate {
 };
 
 /// Puts together, from the frozen bits, an update for a client that the shared one does not serve.
-WrittenUpdate write_update(const World& world, ActorIndex index, const Recipient& recipient,
+WrittenUpdate write_update(const World& world, ActorIndex index, Recipient recipient,
                            Ownership ownership, wire::BitBuffer& out);
 
 }  // namespace throng::replication
