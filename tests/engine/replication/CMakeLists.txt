@@ -1,12 +1,18 @@
+include(extract_examples.cmake)
+extract_examples(docs/relevancy.md relevancy.inc)
+extract_examples(docs/replication.md replication.inc)
+
 throng_test(replication_tests
   SOURCES
     calls_test.cpp
     changes_test.cpp
     fields_test.cpp
     game.cpp
+    guide_test.cpp
     lifetime_test.cpp
     misuse_test.cpp
     parts_test.cpp
     relevancy_test.cpp
     state_test.cpp
   LINKS throng_rig rapidcheck)
+target_include_directories(replication_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

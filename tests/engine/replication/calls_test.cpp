@@ -399,5 +399,36 @@ TEST_CASE("events carry the game's own values for their actor and player, and th
   CHECK(values == std::vector<std::uint64_t>{33, tick, 33, tick});
 }
 
+TEST_CASE("a call on an actor that is back in view arrives, though its despawn is on the way") {
+  RigOptions options = with_class("crate", {.nodes = {"owner"}});
+  options.config.policy.nodes["owner"] = {.kind = NodeKind::owner};
+  options.faults.delay = 100ms;
+  Game game(options);
+  Player& ann = game.enter();
+  const ActorId crate = game.crate({}, {.owner = ann.id});
+  game.settle();
+  game.server().set_owner(crate, {});
+  game.tick();
+  game.server().set_owner(crate, ann.id);
+  REQUIRE(game.server().call(crate, Tell{1}) == Status::ok);
+  game.run(2s);
+  CHECK(ann.heard.of(crate) == "spawn, owned, despawn out_of_view, spawn, owned, tell 1");
+}
+
+TEST_CASE("a call to an owner who is still loading is either refused or delivered") {
+  Game game;
+  Server& server = game.server();
+  PlayerId player;
+  game.on_server_event = [&](const Event& event) { player = event.player(); };
+  Player& ann = game.invite({.config = {.auto_join = false}});
+  game.settle();
+  const ActorId crate = game.crate({}, {.owner = player});
+  const Status status = server.call(crate, Tell{1});
+  game.settle();
+  ann->join();
+  game.settle();
+  CHECK(ann.heard.of(crate) == (status == Status::ok ? "spawn, owned, tell 1" : "spawn, owned"));
+}
+
 }  // namespace
 }  // namespace throng::test

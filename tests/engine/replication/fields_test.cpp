@@ -375,5 +375,20 @@ TEST_CASE("an array that an archetype or the level gives is not sent again") {
   CHECK(ann.sees<Bag>(bag).items.size() == 99);
 }
 
+TEST_CASE("a change to one of 300 fields arrives, and costs little") {
+  Schema schema("wide");
+  DynamicClassBuilder wide = schema.dynamic_actor("wide");
+  for (int number = 0; number < 300; ++number) {
+    wide.field<int>(std::to_string(number));
+  }
+  Game game({}, schema);
+  const ActorId actor = game.server().spawn({.class_id = wide.id()});
+  Player& ann = game.enter();
+  for (const char* field : {"0", "7", "8", "64", "299"}) {
+    CHECK(game.payload_bytes(ann, [&] { *game.server().edit_field<int>(actor, field) = 1; }) < 16);
+    CHECK(*ann->get_field<int>(actor, field) == 1);
+  }
+}
+
 }  // namespace
 }  // namespace throng::test

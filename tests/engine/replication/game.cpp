@@ -248,7 +248,10 @@ Player& Game::invite(const ClientOptions& options) {
 
 Player& Game::enter(const ClientOptions& options) {
   Player& player = invite(options);
-  if (!run_until([&] { return player.link.view_complete; }, 60s)) {
+  const auto is_in = [&] {
+    return player.link.view_complete && server().stats(player.id).queued_bytes == 0;
+  };
+  if (!run_until(is_in, 60s)) {
     throw std::runtime_error("a player's first view was never complete");
   }
   return player;

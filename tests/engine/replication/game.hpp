@@ -170,7 +170,7 @@ class Game : public Rig {
 
   /// Starts to connect.
   Player& invite(const ClientOptions& options = {});
-  /// Also runs until the player's first view is complete.
+  /// Also runs until the player's first view is complete, and the server knows it.
   Player& enter(const ClientOptions& options = {});
 
   ActorId crate(const Crate& state = {}, SpawnOptions options = {});

@@ -322,5 +322,29 @@ TEST_CASE("the first view is complete once, when its last actor has spawned") {
   CHECK(held_then == std::vector<std::size_t>{601});
 }
 
+TEST_CASE("an actor that is torn off and destroyed in one tick is torn off for clients") {
+  Game game;
+  const ActorId corpse = game.crate();
+  Player& ann = game.enter();
+  int last_value = 0;
+  ann.on_event = [&](const Event& event) { last_value = event.state<Crate>()->a; };
+  game.server().edit<Crate>(corpse)->a = 5;
+  game.server().tear_off(corpse);
+  game.server().destroy(corpse);
+  game.settle();
+  CHECK(ann.heard.of(corpse) == "spawn, despawn torn_off");
+  CHECK(last_value == 5);
+}
+
+TEST_CASE("a temporary actor is the client's even if it is destroyed before the ack") {
+  Game game({.faults = {.delay = 100ms}});
+  Player& ann = game.enter();
+  const ActorId spark = game.crate({}, {.temporary = true});
+  game.tick();
+  game.server().destroy(spark);
+  game.settle();
+  CHECK(ann.heard.of(spark) == "spawn, despawn torn_off");
+}
+
 }  // namespace
 }  // namespace throng::test

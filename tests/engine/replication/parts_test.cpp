@@ -305,5 +305,30 @@ TEST_CASE("a spectator has another player's view, without the right to call") {
   CHECK(game.converges(fan, {home}));
 }
 
+TEST_CASE("a spectator keeps their own actors, and can still call on them") {
+  RigOptions options = with_class("score", {.nodes = {"owner"}});
+  options.config.policy.nodes["owner"] = {.kind = NodeKind::owner};
+  Game game(options);
+  Player& ann = game.enter();
+  Player& fan = game.enter();
+  const ActorId controller = game.server().spawn(Score{}, {.owner = fan.id});
+  game.server().spectate(fan.id, ann.id);
+  game.settle();
+  CHECK(fan->call(controller, Ask{1}) == Status::ok);
+  game.settle();
+  CHECK(game.heard.of(controller) == "ask 1");
+}
+
+TEST_CASE("the passenger of a hidden vehicle arrives without a place in the world") {
+  Game game;
+  Player& ann = game.enter();
+  const ActorId car = game.server().spawn(Vehicle{});
+  const ActorId rider = game.crate();
+  game.server().attach(rider, car);
+  game.server().set_visibility(car, ann.id, Visibility::hidden);
+  CHECK(game.converges(ann, {rider}));
+  CHECK_FALSE(ann->world_position(rider).has_value());
+}
+
 }  // namespace
 }  // namespace throng::test

@@ -426,5 +426,53 @@ TEST_CASE("explain gives an actor's distance and rank, and what was sent and ack
   CHECK_FALSE(server.explain(ann.id, far).in_view);
 }
 
+TEST_CASE("a filter or a custom node is asked only about actors and players that exist") {
+  const bool as_filter = GENERATE(true, false);
+  const bool kick = GENERATE(true, false);
+  CAPTURE(as_filter, kick);
+  Game game;
+  Server& server = game.server();
+  int stale_ids = 0;
+  const ActorTest test = [&](PlayerId player, std::span<const ActorId> actors,
+                             std::span<std::uint8_t>) {
+    const auto exists = [&](ActorId actor) { return server.exists(actor); };
+    stale_ids += server.exists(player) && std::ranges::all_of(actors, exists) ? 0 : 1;
+  };
+  server.set_policy(
+      as_filter ? Policy{.filters = {{"crate", test}}}
+                : Policy{.nodes = {{"own", {.kind = NodeKind::custom, .custom_kind = "own"}}},
+                         .classes = {{"crate", {.nodes = {"own"}}}},
+                         .custom_kinds = {{"own", test}}});
+  const ActorId crate = game.crate();
+  const Player& ann = game.enter();
+  server.call(crate, Shout{1});
+  if (kick) {
+    server.kick(ann.id, "out");
+  } else {
+    server.destroy(crate);
+  }
+  game.run(2s);
+  CHECK(stale_ids == 0);
+  CHECK_THAT(ann.heard.of(crate), Catch::StartsWith("spawn, shout 1, despawn"));
+}
+
+TEST_CASE("a call made in the tick of a spawn arrives, whatever makes the actor relevant") {
+  const ClassPolicy rules =
+      GENERATE(ClassPolicy{.nodes = {"grid"}}, ClassPolicy{.nodes = {"rotation"}},
+               ClassPolicy{.nodes = {"dependent"}}, ClassPolicy{.nearest = 5});
+  CAPTURE(rules.nodes, rules.nearest);
+  Game game(with_crates(rules));
+  const ActorId base = game.server().spawn(Prop{});
+  const Player& ann = game.enter();
+  for (int number = 0; number < 4; ++number) {
+    const ActorId crate = game.crate();
+    game.server().set_dependency(crate, base);
+    game.server().call(crate, Shout{});
+    game.tick();
+  }
+  game.settle();
+  CHECK(ann.heard.count("shout") == 4);
+}
+
 }  // namespace
 }  // namespace throng::test
