@@ -9,6 +9,10 @@
 namespace throng::link {
 namespace {
 
+/// When slots run out, a client that has not answered its Accept for this long loses its own.
+/// Otherwise one host could keep a small server full with handshakes that it never finishes.
+constexpr std::chrono::seconds pending_patience{2};
+
 GateAnswer refuse(const ClientNonce& nonce, CloseReason reason, std::optional<DropReason> drop) {
   return {.reply = wire::encode(Refusal{.nonce = nonce, .reason = reason}), .drop = drop};
 }
@@ -93,14 +97,13 @@ GateAnswer Gate::on_response(const io::DatagramView& datagram, io::Time now,
     return {.drop = DropReason::bad_handshake};
   }
   // Only now: whoever merely saw the sealed ticket go by must not be able to use it up.
-  const Verdict verdict = reserve(std::to_integer<std::uint8_t>(offer->front()));
+  const Verdict verdict = reserve(std::to_integer<std::uint8_t>(offer->front()), now);
   if (verdict.id != 0 && ticket && !tickets_.use(*ticket, now, wall)) {
     free_slot(verdict.id);
     return {.drop = DropReason::queue_full};
   }
   accepts_[response.cookie.mac] = {};
-  exchanges_.push_back(
-      {.cookie = response.cookie.mac, .expires_at = now + cookie_life, .id = verdict.id});
+  exchanges_.push_back({.cookie = response.cookie.mac, .answered_at = now, .id = verdict.id});
 
   lock.unlock();
   const std::optional second = noise.write_second(wire::encode(verdict));
@@ -158,7 +161,11 @@ std::optional<GateAnswer> Gate::screen(const Response& response, const Address& 
   return std::nullopt;
 }
 
-Verdict Gate::reserve(std::uint8_t offered_suites) {
+Verdict Gate::reserve(std::uint8_t offered_suites, io::Time now) {
+  while (free_slots_.empty() && abandoned_ < exchanges_.size() &&
+         now - exchanges_[abandoned_].answered_at > pending_patience) {
+    abandon(exchanges_[abandoned_++]);
+  }
   if (shut_ || free_slots_.empty()) {
     return {.refusal = shut_ ? CloseReason::server_stopped : CloseReason::server_full};
   }
@@ -208,12 +215,18 @@ void Gate::free_slot(ConnectionId id) {
   }
 }
 
+void Gate::abandon(const Exchange& exchange) {
+  if (pending_.erase(exchange.id) != 0) {
+    free_slot(exchange.id);
+  }
+}
+
 void Gate::expire(io::Time now) {
-  for (; !exchanges_.empty() && exchanges_.front().expires_at < now; exchanges_.pop_front()) {
+  while (!exchanges_.empty() && now - exchanges_.front().answered_at > cookie_life) {
     accepts_.erase(exchanges_.front().cookie);
-    if (pending_.erase(exchanges_.front().id) != 0) {
-      free_slot(exchanges_.front().id);
-    }
+    abandon(exchanges_.front());
+    exchanges_.pop_front();
+    abandoned_ -= abandoned_ == 0 ? 0 : 1;
   }
 }
 

@@ -74,7 +74,7 @@ class Gate {
   /// A Response that was answered. It is kept until its cookie is dead, to answer repeats alike.
   struct Exchange {
     Mac cookie{};
-    io::Time expires_at{};
+    io::Time answered_at{};
     ConnectionId id = 0;
   };
 
@@ -85,7 +85,9 @@ class Gate {
   std::optional<GateAnswer> screen(const Response& response, const Address& client, io::Time now,
                                    std::chrono::sys_seconds wall,
                                    std::optional<OpenedTicket>& ticket);
-  Verdict reserve(std::uint8_t offered_suites);
+  Verdict reserve(std::uint8_t offered_suites, io::Time now);
+  /// Frees the slot, if the client has not used it yet.
+  void abandon(const Exchange& exchange);
   void free_slot(ConnectionId id);
   void expire(io::Time now);
 
@@ -100,6 +102,7 @@ class Gate {
   TicketOffice tickets_;
   std::vector<std::uint32_t> free_slots_;
   std::deque<Exchange> exchanges_;
+  std::size_t abandoned_ = 0;  ///< So many at the front of `exchanges_` hold no pending slot.
   std::map<Mac, std::vector<std::byte>> accepts_;
   std::map<ConnectionId, Admission> pending_;
   bool shut_ = false;
