@@ -43,7 +43,10 @@ void Link::configure(const LinkOptions& options) {
   incoming_bytes_.set_rate(bytes, bytes + (2 * io::max_datagram_bytes));
   incoming_packets_.set_rate(packets, packets + 2);
   const double packet_rate = options.send.packets_per_second;
-  sender_.packets.set_rate(packet_rate, std::max(2.0, packet_rate * client_burst_seconds));
+  const double packet_burst =
+      std::min(packet_rate * client_burst_seconds,
+               spare_burst_packets + (packet_rate * io::to_seconds(options.tick_period)));
+  sender_.packets.set_rate(packet_rate, std::max(2.0, packet_burst));
   set_budget(options.send.bytes_per_second);
 }
 

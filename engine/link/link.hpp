@@ -22,6 +22,8 @@ enum class Side : std::uint8_t { client, server };
 
 /// A budget must leave room for one acknowledgement a tick.
 inline constexpr std::uint32_t min_bytes_per_tick = 150;
+/// A sender's burst is at most a tick's packets and this many. The server queues twice as much.
+inline constexpr std::uint32_t spare_burst_packets = 16;
 
 struct Rate {
   double bytes_per_second = 0;  ///< With IP and UDP headers.

@@ -35,6 +35,12 @@ std::uint32_t slots_for(const ServerOptions& options) {
   return options.max_players + std::max(64U, options.max_players / 4);
 }
 
+/// The most that an honest client sends at once.
+std::uint32_t burst_packets(const ServerConfig& config) {
+  return link::spare_burst_packets +
+         (config.limits.client_packets_per_second / config.server.tick_rate);
+}
+
 std::size_t remote_receivers(const ServerEnvironment& environment) {
   return environment.listener ? environment.listener->receivers() : 0;
 }
@@ -55,8 +61,7 @@ Network::Network(const ServerConfig& config, const schema::Layout& layout,
              .tickets = config.tickets},
             link::Random(environment.seed), environment.clock->now()),
       routes_(std::max<std::size_t>(16, 4 * workers.count()), remote_receivers(environment_) + 1,
-              slots_for(config.server),
-              32 + (2 * config.limits.client_packets_per_second / config.server.tick_rate)),
+              slots_for(config.server), 2 * burst_packets(config)),
       shards_(routes_.shards()),
       scratch_(workers.count()) {
   if (environment_.listener) {
