@@ -11,6 +11,14 @@ namespace {
 /// Nothing is repeated for want of an answer to unreliable data, so that answer can wait a little.
 constexpr std::chrono::milliseconds lazy_ack{100};
 
+/// A game may act on why a player left, so a client must not pass for kicked or redirected.
+CloseReason as_clients_reason(CloseReason claimed) {
+  const bool possible = claimed == CloseReason::timed_out ||
+                        claimed == CloseReason::protocol_error ||
+                        claimed == CloseReason::schema_mismatch;
+  return possible ? claimed : CloseReason::left;
+}
+
 }  // namespace
 
 void Link::receive(io::Datagram& datagram, LinkSink& sink) {
@@ -157,7 +165,8 @@ void Link::read_close(wire::ByteReader& reader) {
     return;
   }
   if (!ending_) {
-    ending_ = {.reason = reason, .text = std::string(wire::as_text(text))};
+    ending_ = {.reason = side_ == Side::server ? as_clients_reason(reason) : reason,
+               .text = std::string(wire::as_text(text))};
   }
   phase_ = closed() ? Phase::closed : Phase::answering;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/wire/text.hpp"
+
 namespace throng::engine {
 namespace {
 
@@ -61,7 +63,9 @@ bool Connection::hand_over() {
   peer_.address = link_.path().peer;
   if (const std::optional<link::Ending>& ending = link_.ending(); ending && inbox_.empty()) {
     peer_.link_ended = true;
-    peer_.link_ending = *ending;
+    peer_.link_ending = {
+        .reason = ending->reason,
+        .text = std::string(wire::cut_text(ending->text, session::max_reason_bytes))};
   }
   return !peer_.mail.empty() || peer_.link_ended;
 }
@@ -146,7 +150,8 @@ void Connection::enforce_limits(io::Time now) {
 
   // In ticks that ran, so that no client pays for a server that stood still.
   const Stage stage = std::max(peer_.session.stage(), Stage::deciding);
-  ticks_in_stage_ = std::exchange(timed_stage_, stage) == stage ? ticks_in_stage_ + 1 : 0;
+  const std::pair step(stage, peer_.session.level_number());
+  ticks_in_stage_ = std::exchange(timed_step_, step) == step ? ticks_in_stage_ + 1 : 0;
   if (stage == Stage::playing) [[likely]] {
     return;
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include <throng/server_config.hpp>
 
@@ -86,7 +87,7 @@ class Connection final : private link::LinkSink {
   const ServerConfig& config_;
   link::Mailbox inbox_;
   link::TokenBucket calls_;
-  session::ServerSession::Stage timed_stage_ = session::ServerSession::Stage::greeting;
+  std::pair<session::ServerSession::Stage, std::uint32_t> timed_step_;  ///< With its level.
   std::uint64_t ticks_in_stage_ = 0;
   link::Link link_;
   Peer peer_;

@@ -47,6 +47,7 @@ class ServerSession {
   void end(CloseReason reason, std::string_view text);
 
   [[nodiscard]] Stage stage() const { return stage_; }
+  [[nodiscard]] std::uint32_t level_number() const { return level_number_; }
   [[nodiscard]] bool approved() const { return stage_ >= Stage::loading && stage_ != Stage::over; }
   [[nodiscard]] const std::optional<link::Ending>& ending() const { return ending_; }
   [[nodiscard]] link::Mailbox& outbox() { return outbox_; }
