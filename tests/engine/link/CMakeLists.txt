@@ -6,6 +6,7 @@ throng_test(link_tests
     login_test.cpp
     overload_test.cpp
     property_test.cpp
+    storm_test.cpp
     threads_test.cpp
     transfer_test.cpp
   LINKS throng_rig rapidcheck nlohmann_json::nlohmann_json)

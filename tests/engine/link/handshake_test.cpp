@@ -483,6 +483,47 @@ TEST_CASE("handshakes past a limit are dropped, and those clients get in later")
   CHECK(arena.applicants.size() == arena.clients.size());
 }
 
+TEST_CASE("the addresses of one IPv6 network share one limit") {
+  Arena arena({.config = {.limits = {.handshakes_per_address_second = 2}}});
+  for (const char* host : {"1::1", "1::2", "1::3", "1::4", "2::1"}) {
+    arena.arrive({.address = address_of("[fd00:0:0:" + std::string(host) + "]:5000")});
+  }
+  arena.run(400ms);
+  CHECK(arena.applicants.size() == 3);
+  CHECK(arena.clients.back().view_complete);
+}
+
+TEST_CASE("a crowd far beyond the server's size is all told that it is full") {
+  Arena arena({.config = {.server = {.max_players = 4}}});
+  for (int count = 0; count < 100; ++count) {
+    arena.arrive();
+  }
+  arena.run(1s);
+  CHECK(std::ranges::count_if(arena.clients, [&](TestClient& client) {
+          return arena.fate_of(client, 0s) == "server_full: the server is full";
+        }) == 96);
+  CHECK(arena.server().stats().connections == 4);
+}
+
+TEST_CASE("junk at 50000 datagrams a second costs a player no packet") {
+  Arena arena;
+  TestClient& client = arena.enter();
+  arena.churn(10);
+  const auto junk = arena.network.open(address_of("10.6.6.6:666"));
+  for (std::uint64_t number = 1; number <= 50'000; ++number) {
+    Payload bytes = pattern(1 + (number % 200), number);
+    bytes[0] = static_cast<std::byte>(number % 7);
+    arena.network.inject(junk->address(), arena.server_address, bytes);
+    if (number % 1'667 == 0) {
+      arena.tick();
+    }
+  }
+  CHECK(arena.converses(client));
+  CHECK(arena.server().stats().traffic.drops.total() == 50'000);
+  CHECK(client->stats().loss_ratio == 0);
+  CHECK(arena.server().stats().connections == 1);
+}
+
 TEST_CASE("a thousand clients that connect in the same instant all play within three seconds") {
   Rig rig(arena_schema(), {.faults = round_trip_of(60ms)});
   for (int count = 0; count < 1'000; ++count) {
