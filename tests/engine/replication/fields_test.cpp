@@ -264,7 +264,7 @@ TEST_CASE("state larger than a packet arrives whole, and later state follows it"
     auto* state = game.server().edit<Vehicle>(truck);
     state->fuel = step;
     // Across the size at which an update no longer fits a packet.
-    state->cargo = pattern(static_cast<std::size_t>(900 + (step / 3)));
+    state->cargo = pattern(900 + static_cast<std::size_t>(step / 3));
     game.tick();
   }
   CHECK(

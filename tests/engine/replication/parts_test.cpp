@@ -54,6 +54,18 @@ TEST_CASE("relevancy uses a passenger's place in the world, and brings its vehic
   CHECK(game.converges(ann, {rider}));
 }
 
+TEST_CASE("a passenger that is in view only by its margin still brings its vehicle along") {
+  Game game;
+  Server& server = game.server();
+  const ActorId car = server.spawn(Vehicle{.position = {155, 0, 0}});
+  const ActorId rider = game.crate({.position = {149, 0, 0}});
+  Player& ann = game.enter();
+  server.attach(rider, car);
+  server.edit<Crate>(rider)->position = {};
+  game.run(3s);
+  CHECK(ann->knows(rider) == ann->knows(car));
+}
+
 TEST_CASE("a vehicle spawns before its passenger, however long it takes to send") {
   const std::size_t cargo_bytes = GENERATE(0U, 5'000U, 200'000U);
   CAPTURE(cargo_bytes);
@@ -75,7 +87,10 @@ TEST_CASE("a passenger's parent and position change together over a bad link") {
   ann.on_event = [&](const Event& /*event*/) {
     REQUIRE(is_near(ann->world_position(rider), {101, 0, 0}));
   };
-  game.on_tick = [&] { ++server.edit<Crate>(rider)->a; };
+  // It fidgets, so that a position also travels in the packets after a lost change of parent.
+  game.on_tick = [&] {
+    server.edit<Crate>(rider)->position.z = server.tick() % 2 == 0 ? 0 : 0.02F;
+  };
   for (int round = 0; round < 40; ++round) {
     server.attach(rider, car);
     server.edit<Crate>(rider)->position = {1, 0, 0};
@@ -278,7 +293,7 @@ TEST_CASE("a change that a player may not see costs them no byte") {
     *server.edit<Secrets>(circle.actor) = {1, 9, 1, 1, 9, 9, 9, 9, 9, 9, 9};
     server.edit<Weapon>(open)->code = 9;
     server.remove(closed);
-    server.add(circle.actor, Weapon{}, {.audience = Audience::owner});
+    server.call(server.add(circle.actor, Weapon{}, {.audience = Audience::owner}), Shout{});
   }) == 0);
   CHECK(circle.owner.sees<Weapon>(open).code == 9);
   CHECK(circle.stranger.sees<Weapon>(open).code == 0);

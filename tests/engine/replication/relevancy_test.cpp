@@ -337,7 +337,8 @@ TEST_CASE("a join fills in nearest first") {
   options.config.connection.bytes_per_second = 6'000;
   Game game(options);
   for (int number = 0; number < 1500; ++number) {
-    crate_at(game, static_cast<float>(149 - (number / 10)));
+    const int distance = 149 - (number / 10);
+    crate_at(game, static_cast<float>(distance));
   }
   Player& ann = game.invite();
   // Within one tick, they come in any order.
