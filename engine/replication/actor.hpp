@@ -57,6 +57,7 @@ struct Actor {
   Life life = Life::free;
   bool edited = false;
   bool temporary = false;
+  bool torn = false;        ///< Clients are told so even if it is destroyed in the same tick.
   bool overridden = false;  ///< A player has, or had, a setting of their own for it.
   Tick born = 0;            ///< 0 until it is first frozen.
   std::unique_ptr<Extras> extras{};

@@ -65,6 +65,12 @@ bool read_position(const Place& place, wire::BitReader& reader, unsigned tier) {
   return schema::store_position(place.field, steps, place.memory);
 }
 
+std::vector<std::uint64_t> baseline_keys(std::size_t count) {
+  std::vector<std::uint64_t> keys(count);
+  std::ranges::generate(keys, [key = key_origin]() mutable { return key += key_spacing; });
+  return keys;
+}
+
 /// Removes and makes room, so that the array has exactly the keys that it should. Returns where
 /// each item was before.
 std::vector<std::size_t> rearrange(const Place& place, const RemovedKeys& removed,
@@ -133,10 +139,10 @@ bool apply_array(const Place& place, wire::BitReader& reader, const RemovedKeys&
     }
     return false;
   }
-  if (place.target.first) {
-    place.field.container.resize(place.memory, 0);
-  }
   FieldMemory::Entry& entry = *place.entry;
+  if (place.target.first) {  // What the struct or the level put there has the keys of a baseline.
+    entry.keys = baseline_keys(place.field.container.size(place.memory));
+  }
   const std::size_t old_size = entry.keys.size();
   const std::vector origins = rearrange(place, removed, named);
   reader.check(entry.keys.size() <= static_cast<std::size_t>(place.field.max));
@@ -199,7 +205,8 @@ bool reset(const Place& place, const wire::BitBuffer& baseline, wire::BitReader&
   wire::BitReader reader = baseline.reader();
   bool changed = false;
   if (place.field.storage == Storage::array) {
-    changed = apply_array(place, reader, {.whole = true}, {});
+    const std::vector keys = baseline_keys(schema::read_item_count(place.field, reader));
+    changed = apply_array(place, reader, {.whole = true}, keys);
   } else if (place.field.storage == Storage::position) {
     changed = read_position(place, reader, whole_tier);
   } else {

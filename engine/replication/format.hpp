@@ -28,6 +28,9 @@ inline constexpr unsigned whole_tier = 3;
 /// Keys of an array's items are this far apart when they can be.
 inline constexpr std::uint64_t key_spacing = std::uint64_t{1} << 16U;
 
+/// The items of a baseline have the keys that follow this one. It leaves room to insert in front.
+inline constexpr std::uint64_t key_origin = std::uint64_t{1} << 31U;
+
 /// What an actor is to the client that is told.
 struct Ownership {
   bool owned = false;

@@ -25,6 +25,20 @@ std::string_view bytes_of(const FrozenArray::Contents& contents, std::size_t ind
   return wire::as_text(contents.bits.bytes().subspan(item.first_byte, wire::bytes_for(item.bits)));
 }
 
+/// Lists the item whose bits were written from `start` on.
+void end_item(FrozenArray::Contents& contents, std::size_t start, FrozenArray::Item item) {
+  item.first_byte = start / 8;
+  item.bits = contents.bits.size() - start;
+  contents.items.push_back(item);
+  contents.bits.write(0, static_cast<unsigned>((8 - (contents.bits.size() % 8)) % 8));
+}
+
+class NoTargets final : public schema::Resolver {
+ public:
+  bool resolves(SubobjectId /*target*/) override { return false; }
+  bool resolves(AssetId /*asset*/) override { return false; }
+};
+
 /// The shortest way past a difference to two equal items, with `left` still to match.
 template <class Equal>
 Step next_step(Step left, Equal equal) {
@@ -52,6 +66,18 @@ Step next_step(Step left, Equal equal) {
 
 }  // namespace
 
+void FrozenArray::start(const schema::Value& field, const wire::BitBuffer& baseline) {
+  NoTargets resolver;
+  wire::BitReader reader = baseline.reader();
+  for (std::size_t count = schema::read_item_count(field, reader); count > 0; --count) {
+    const wire::BitReader item = reader;
+    schema::decode(field.parts[0], reader, nullptr, resolver);
+    const std::size_t start = now_.bits.size();
+    wire::copy_bits(item, reader.position() - item.position(), now_.bits);
+    end_item(now_, start, {.key = top_key_ += key_spacing});
+  }
+}
+
 bool FrozenArray::freeze(const schema::Value& field, const void* array, Tick tick,
                          Contents& scratch, std::uint64_t& clamps) {
   const std::size_t size = field.container.size(array);
@@ -62,9 +88,7 @@ bool FrozenArray::freeze(const schema::Value& field, const void* array, Tick tic
   for (std::size_t index = 0; index < count; ++index) {
     const std::size_t start = scratch.bits.size();
     schema::encode(field.parts[0], schema::item_of(field, array, index), scratch.bits, clamps);
-    scratch.items.push_back(
-        {.changed = tick, .first_byte = start / 8, .bits = scratch.bits.size() - start});
-    scratch.bits.write(0, static_cast<unsigned>((8 - (scratch.bits.size() % 8)) % 8));
+    end_item(scratch, start, {.changed = tick});
   }
   if (count == now_.items.size() && scratch.bits == now_.bits) {
     return false;
@@ -153,8 +177,8 @@ void FrozenArray::assign_keys(std::vector<Item>& items, Tick tick) {
 
 void FrozenArray::write(Tick acked, wire::BitBuffer& out) const {
   removals_.write(acked, 0, out);
-  const Tick since = removals_.needs_whole(acked) ? 0 : acked;
-  const auto is_news = [&](const Item& item) { return item.changed > since; };
+  const bool whole = removals_.needs_whole(acked);
+  const auto is_news = [&](const Item& item) { return whole || item.changed > acked; };
   out.number(static_cast<std::uint64_t>(std::ranges::count_if(now_.items, is_news)));
   std::uint64_t key = 0;
   for (const Item& item : now_.items) {

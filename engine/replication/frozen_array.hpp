@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/replication/format.hpp"
 #include "engine/replication/removals.hpp"
 #include "engine/schema/layout.hpp"
 #include "engine/wire/bits.hpp"
@@ -27,6 +28,8 @@ class FrozenArray {
     wire::BitBuffer bits;
   };
 
+  /// Gives a new array the items of its baseline, which clients have without being sent them.
+  void start(const schema::Value& field, const wire::BitBuffer& baseline);
   /// Returns whether anything changed. `scratch` is working memory.
   bool freeze(const schema::Value& field, const void* array, Tick tick, Contents& scratch,
               std::uint64_t& clamps);
@@ -42,7 +45,7 @@ class FrozenArray {
 
   Contents now_;
   Removals removals_;
-  std::uint64_t top_key_ = std::uint64_t{1} << 31U;  ///< Leaves room to insert at the front.
+  std::uint64_t top_key_ = key_origin;
 };
 
 }  // namespace throng::replication

@@ -125,6 +125,7 @@ void Mirror::take_state() {
   const std::uint32_t slot = next_slot_ + frame_.gamma();
   next_slot_ = slot + 1;
   tick_ = frame_tick_;
+  replicas_.prefetch(slot + 6);
   if (frame_.check(frame_.ok() && slot < link::max_slots)) {
     take_update(slot, frame_);
   }

@@ -42,10 +42,7 @@ void Mirror::change_part(const Part& part, Change change) {
     change();
     return;
   }
-  // A new object changes from its struct's default, whatever the level or a preset gave it.
-  const void* previous = part.target.first
-                             ? keepsakes_.emplace_back(part.layout.object).get()
-                             : keepsakes_.emplace_back(part.layout.object, part.target.state).get();
+  const void* previous = keepsakes_.emplace_back(part.layout.object, part.target.state).get();
   change();
   const ActorId actor = part.replica.id;
   for (const FieldChange& next : changes_) {

@@ -108,6 +108,8 @@ std::uint32_t ObjectStore::create(const void* from, const schema::Baseline& base
       tracks_[row] = PositionTrack(schema::read_position(reader));
     } else if (value.storage == Storage::wide) {
       wide_[wide_index(row, value)] = baseline[index];
+    } else if (value.storage == Storage::array) {
+      arrays_[array_index(row, value)].start(value, baseline[index]);
     }
   }
   return row;

@@ -73,6 +73,29 @@ Point carry(const schema::ClassLayout& layout, const void* carrier, const Point&
   return result;
 }
 
+void turn(const schema::ClassLayout& layout, void* object,
+          const schema::ClassLayout& carrier_layout, const void* carrier) {
+  if (!layout.rotation || !carrier_layout.rotation) {
+    return;
+  }
+  const auto [ax, ay, az, aw] = rotation_of(carrier_layout, carrier);
+  const auto [bx, by, bz, bw] = rotation_of(layout, object);
+  const auto [cx, cy, cz] = cross({ax, ay, az}, {bx, by, bz});
+  const Quaternion parts{(aw * bx) + (bw * ax) + cx, (aw * by) + (bw * ay) + cy,
+                         (aw * bz) + (bw * az) + cz, (aw * bw) - (ax * bx) - (ay * by) - (az * bz)};
+  const schema::Value& field = layout.fields[*layout.rotation];
+  void* memory = schema::at(object, field.offset);
+  if (schema::is_quaternion(field.type)) {
+    for (unsigned index = 0; index < 4; ++index) {
+      schema::store_real(memory, field.type, field.w_first ? (index + 1) % 4 : index, parts[index]);
+    }
+    return;
+  }
+  const auto [x, y, z, w] = parts;
+  const double yaw = std::atan2(2 * ((w * z) + (x * y)), 1 - (2 * ((y * y) + (z * z))));
+  schema::store_real(memory, field.type, 0, std::fmod((yaw * 180 / std::numbers::pi) + 360, 360));
+}
+
 Vec3 to_vec3(const Point& point) {
   const auto finite = [](double part) {
     return std::isnan(part) ? 0.0F : static_cast<float>(std::clamp(part, -1e18, 1e18));

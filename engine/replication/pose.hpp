@@ -19,6 +19,10 @@ void store_local_position(const schema::ClassLayout& layout, void* object, const
 [[nodiscard]] Point carry(const schema::ClassLayout& layout, const void* carrier,
                           const Point& point);
 
+/// Turns the object's rotation field, if it has one, by the rotation of `carrier`.
+void turn(const schema::ClassLayout& layout, void* object,
+          const schema::ClassLayout& carrier_layout, const void* carrier);
+
 /// Always finite.
 [[nodiscard]] Vec3 to_vec3(const Point& point);
 

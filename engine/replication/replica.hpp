@@ -111,6 +111,17 @@ class ReplicaTable {
     return (*blocks_[slot / block_size])[slot % block_size];
   }
 
+  /// Updates come by rising slot, so the one a few ahead is about to be needed.
+  void prefetch([[maybe_unused]] std::uint32_t slot) const {
+#ifdef __GNUC__
+    if (slot / block_size < blocks_.size() && blocks_[slot / block_size]) {
+      const Replica& replica = (*blocks_[slot / block_size])[slot % block_size];
+      __builtin_prefetch(&replica, 1);
+      __builtin_prefetch(&replica.small_state.back(), 1);
+    }
+#endif
+  }
+
  private:
   static constexpr std::uint32_t block_size = 64;
   using Block = std::array<Replica, block_size>;

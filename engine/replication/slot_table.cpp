@@ -27,7 +27,7 @@ std::optional<std::uint32_t> SlotTable::open(ActorIndex actor, bool busy) {
     actors_.resize(count, no_actor);
     rights_.resize(count);
     busy_blocks_.push_back(busy);
-    for (SlotSet* set : {&active_, &unusual_, &screened_, &taken_}) {
+    for (SlotSet* set : {&active_, &unusual_, &riders_, &screened_, &taken_}) {
       set->add_block();
     }
   }
@@ -51,7 +51,7 @@ void SlotTable::unlink(std::uint32_t slot) {
 
 void SlotTable::free(std::uint32_t slot) {
   unlink(slot);
-  for (SlotSet* set : {&active_, &unusual_, &screened_, &taken_}) {
+  for (SlotSet* set : {&active_, &unusual_, &riders_, &screened_, &taken_}) {
     set->set(slot, false);
   }
   --taken_count_;

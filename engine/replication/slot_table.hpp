@@ -110,6 +110,8 @@ class SlotTable {
   [[nodiscard]] SlotSet& active() { return active_; }
   /// Those that a gather must look at even if their actor is in sight.
   [[nodiscard]] SlotSet& unusual() { return unusual_; }
+  /// Those whose actor is attached to another.
+  [[nodiscard]] SlotSet& riders() { return riders_; }
   /// Those whose class has a filter.
   [[nodiscard]] SlotSet& screened() { return screened_; }
 
@@ -118,6 +120,7 @@ class SlotTable {
   std::vector<ActorIndex> actors_;
   SlotSet active_;
   SlotSet unusual_;
+  SlotSet riders_;
   SlotSet screened_;
   SlotSet taken_;
   std::size_t taken_count_ = 0;

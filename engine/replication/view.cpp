@@ -4,18 +4,12 @@
 #include <algorithm>
 
 namespace throng::replication {
-namespace {
-
-/// Views are gathered this often, each in a tick of its own.
-constexpr std::uint32_t gathers_per_second = 4;
-
-}  // namespace
 
 void View::watch(const Watchers& watchers) {
   const relevancy::Viewer& old = watchers_.viewer;
   const relevancy::Viewer& next = watchers.viewer;
   review_all_ = review_all_ || old.players != next.players || old.teams != next.teams ||
-                watchers_.paused != watchers.paused;
+                watchers_.paused != watchers.paused || watchers_.lookers != watchers.lookers;
   gather_now_ = gather_now_ || review_all_ || old.groups != next.groups ||
                 old.shown != next.shown || old.hidden != next.hidden;
   watchers_ = watchers;
@@ -47,28 +41,22 @@ bool View::shows(const World& world, SubobjectId target) const {
 }
 
 void View::update(const Round& round) {
+  // Thousands of views do not fit the cache. Asked for together, the misses overlap.
+  slots_.active().for_each([&](std::uint32_t slot) {
+    __builtin_prefetch(&slots_[slot], 1);
+    __builtin_prefetch(&round.world.shared()[slots_.actors()[slot]]);
+  });
   settle(round);
   if (!running_) {
     attention_.clear();
     return;
   }
-  place_eyes(round);
-  const std::uint32_t interval = std::max(1U, round.tick_rate / gathers_per_second);
-  gather_now_ = gather_now_ || (round.number + connection_) % interval == 0;
   collect_attention(round);
-  for (const ActorIndex actor : attention_) {
-    review(round, actor);
+  if (!parting_) {
+    update_members(round);
   }
-  if (gather_now_) {
-    gather(round);
-  }
-  if (!restarted_.empty()) {
-    std::ranges::sort(restarted_);
-    log_.forget([&](std::uint32_t slot) { return std::ranges::binary_search(restarted_, slot); });
-    restarted_.clear();
-  }
-  if (has_filters_) {
-    run_filters(round);
+  if (!postponed_.empty()) {
+    send_postponed(round);
   }
   for (const ActorIndex actor : attention_) {
     finish_attention(round, actor);
@@ -197,12 +185,14 @@ void View::close(const Round& round, std::uint32_t number, DespawnReason reason)
   wire::BitBuffer& message = round.scratch.message;
   message.clear();
   write_message_head({.kind = ActorMessage::despawn, .tick = round.tick}, message);
-  message.write(static_cast<std::uint8_t>(stopping_ ? DespawnReason::travel : reason), 2);
+  const DespawnReason told = slot.has(Slot::temporary) ? DespawnReason::torn_off : reason;
+  message.write(static_cast<std::uint8_t>(stopping_ ? DespawnReason::travel : told), 2);
   round.link.channels().send_actor(number, message.bytes(), true);
   slot.set(Slot::closing);
   slot.set(Slot::farewell, reason != DespawnReason::out_of_view);
   slots_.active().set(number, false);
   slots_.screened().set(number, false);
+  slots_.riders().set(number, false);
   slots_.unusual().set(number);
 }
 

@@ -21,6 +21,8 @@ namespace throng::replication {
 /// The players of one connection, as far as they decide what it is sent.
 struct Watchers {
   relevancy::Viewer viewer{};  ///< Its eyes follow from `viewpoints`.
+  /// One for each seat: the player, or whom they spectate. `viewer.players` has both.
+  std::vector<PlayerId> lookers{};
   std::vector<Viewpoint> viewpoints{};
   std::vector<ActorIndex> paused{};  ///< Sorted.
 };
@@ -80,6 +82,8 @@ class View {
   void start();
   /// After this tick's calls, despawns everything with `travel`.
   void stop() { stopping_ = running_; }
+  /// Its players are gone. It still delivers this tick's calls, but asks the game nothing more.
+  void part() { parting_ = true; }
   /// Makes the next update() look at everything again, as after a change of policy.
   void refresh() { gather_now_ = review_all_ = true; }
   void attend(ActorIndex actor) { attention_.push_back(actor); }
@@ -122,6 +126,12 @@ class View {
     std::size_t bytes = 0;
   };
 
+  /// A reliable call on an actor that is back in view while its despawn is still on the way.
+  struct Postponed {
+    ActorIndex actor = 0;
+    std::vector<std::byte> bytes{};
+  };
+
   // view.cpp: what has become of what was sent.
   void settle(const Round& round);
   void settle_snapshots(const Round& round);
@@ -135,9 +145,12 @@ class View {
   [[nodiscard]] bool is_whole(const Round& round, ActorIndex actor) const;
 
   // view_membership.cpp: who is in view, and with what rights.
+  void update_members(const Round& round);
   void place_eyes(const Round& round);
   void collect_attention(const Round& round);
   void gather(const Round& round);
+  void admit_carriers(const Round& round);
+  [[nodiscard]] bool lacks_carrier(const Round& round, ActorIndex actor) const;
   void review(const Round& round, ActorIndex actor);
   void open(const Round& round, const relevancy::Sighting& sighting);
   void keep(const Round& round, std::uint32_t slot, const relevancy::Sighting& sighting);
@@ -152,6 +165,9 @@ class View {
   // view_calls.cpp: all that goes on the actors' channels.
   void finish_attention(const Round& round, ActorIndex actor);
   void queue_call(const Round& round, std::uint32_t slot, const QueuedCall& call);
+  /// Sends the actor's state first, unless the client is sure to have it as of `needs`.
+  void send_reliably(const Round& round, std::uint32_t slot, Tick needs, wire::Bytes call);
+  void send_postponed(const Round& round);
   /// The newest tick whose whole state the client has, or has coming on the reliable channel.
   [[nodiscard]] Tick assured(std::uint32_t slot) const;
   void send_snapshot(const Round& round, std::uint32_t slot);
@@ -161,6 +177,8 @@ class View {
 
   // view_write.cpp: state.
   [[nodiscard]] std::size_t collect_candidates(const Round& round);
+  /// Whether its next update would name a parent that is still on its way to the client.
+  [[nodiscard]] bool awaits_carrier(const Round& round, std::uint32_t slot) const;
   [[nodiscard]] bool select(const Round& round, std::size_t cost, std::size_t budget);
   [[nodiscard]] std::size_t encode_candidates(const Round& round);
   [[nodiscard]] bool encode(const Round& round, relevancy::Candidate& candidate);
@@ -169,6 +187,8 @@ class View {
   std::uint32_t connection_;
   bool running_ = false;
   bool stopping_ = false;
+  bool parting_ = false;
+  bool has_riders_ = false;
   bool gather_now_ = false;
   bool review_all_ = false;
   bool has_filters_ = false;
@@ -185,6 +205,7 @@ class View {
   std::vector<Snapshot> snapshots_;
   std::vector<Passenger> passengers_;
   std::vector<std::byte> passenger_bytes_;
+  std::vector<Postponed> postponed_;
   std::vector<ActorIndex> assembling_;
   relevancy::FlatMap<std::uint32_t, Tick> out_of_range_since_;
   relevancy::FlatMap<std::uint64_t, bool> named_assets_;

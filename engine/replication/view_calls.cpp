@@ -41,29 +41,33 @@ void View::finish_attention(const Round& round, ActorIndex index) {
   const Actor& actor = round.world.actor(index);
   const News& news = round.world.news();
   Slot& slot = slots_[*number];
-  if (!slot.has(Slot::ended | Slot::rejected)) {
+  const bool open = !slot.has(Slot::ended | Slot::rejected);
+  if (open || (slot.has(Slot::wanted_again) && actor.life == Life::replicated)) {
     for (std::uint32_t call = actor.first_call; call != no_call; call = news.call(call).next) {
       queue_call(round, *number, news.call(call));
     }
+  }
+  if (open) {
     if ((news.flags(index) & News::forced) != 0) {
       slot.due = round.subtick() - slot.patience;
     }
-    if (actor.life == Life::tearing_off && !slot.has(Slot::any_pause) &&
+    if (actor.torn && !slot.has(Slot::any_pause) &&
         assured(*number) < round.world.shared()[index].changed) {
       send_snapshot(round, *number);
     }
   }
   if (actor.life != Life::replicated) {
-    close(round, *number,
-          actor.life == Life::dying ? DespawnReason::destroyed : DespawnReason::torn_off);
+    close(round, *number, actor.torn ? DespawnReason::torn_off : DespawnReason::destroyed);
   }
 }
 
 void View::queue_call(const Round& round, std::uint32_t number, const QueuedCall& call) {
   const ActorIndex actor = slots_.actors()[number];
   const schema::CallLayout& layout = round.world.layout().calls[call.call];
-  const schema::Rights rights = slots_.rights(number);
   const Slot& slot = slots_[number];
+  const bool returning = slot.has(Slot::closing);
+  const schema::Rights rights =
+      returning ? rights_for(round.world.actor(actor)) : slots_.rights(number);
   const Subobject* subobject = round.world.find_subobject(actor, call.subobject);
   const bool to_owner = call.connection != no_connection;
   if ((to_owner ? call.connection != connection_ : slot.has(Slot::any_pause)) ||
@@ -71,23 +75,18 @@ void View::queue_call(const Round& round, std::uint32_t number, const QueuedCall
       (call.needs & rights) != call.needs) {
     return;
   }
-  // What the client must have before the call makes sense to it.
-  const Tick born = subobject == nullptr ? 1 : subobject->born;
-  const bool lacks_target =
-      subobject == nullptr ? !slot.has(Slot::known | Slot::waiting) : assured(number) < born;
-  if (lacks_target && slot.has(Slot::any_pause)) {
-    return;
-  }
   if (layout.arguments.has_assets) {
     name_assets(round, call);
   }
 
+  const Tick born = subobject == nullptr ? 1 : subobject->born;
   const wire::Bytes bytes = round.world.news().bytes(call);
-  if (layout.options.reliable) {
-    if (lacks_target) {
-      send_snapshot(round, number);
+  if (returning) {
+    if (layout.options.reliable) {
+      postponed_.push_back({.actor = actor, .bytes = {bytes.begin(), bytes.end()}});
     }
-    round.link.channels().send_actor(number, bytes);
+  } else if (layout.options.reliable) {
+    send_reliably(round, number, born, bytes);
   } else if (passenger_bytes_.size() < max_passenger_bytes) {
     passengers_.push_back({.slot = number,
                            .actor = actor,
@@ -98,6 +97,28 @@ void View::queue_call(const Round& round, std::uint32_t number, const QueuedCall
   } else {
     ++round.link.traffic().unreliable_dropped;
   }
+}
+
+void View::send_reliably(const Round& round, std::uint32_t slot, Tick needs, wire::Bytes call) {
+  if (assured(slot) < needs) {
+    if (slots_[slot].has(Slot::any_pause)) {
+      return;
+    }
+    send_snapshot(round, slot);
+  }
+  round.link.channels().send_actor(slot, call);
+}
+
+void View::send_postponed(const Round& round) {
+  std::erase_if(postponed_, [&](const Postponed& call) {
+    const std::optional slot = slots_.find(call.actor);
+    if (slot && !slots_[*slot].has(Slot::ended)) {
+      send_reliably(round, *slot, 1, call.bytes);
+      return true;
+    }
+    return !slot || !slots_[*slot].has(Slot::wanted_again) ||
+           round.world.actor(call.actor).life != Life::replicated || stopping_;
+  });
 }
 
 Tick View::assured(std::uint32_t slot) const {

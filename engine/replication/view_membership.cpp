@@ -11,6 +11,8 @@ namespace {
 using relevancy::Sighting;
 using schema::right_of;
 
+/// Views are gathered this often, each in a tick of its own.
+constexpr std::uint32_t gathers_per_second = 4;
 /// With more arrivals than this, one gather is cheaper than a test of each.
 constexpr std::size_t max_arrivals = 200;
 /// Looking an actor up costs about as much as passing this many slots.
@@ -38,6 +40,26 @@ bool contains(const std::vector<T>& items, T item) {
 }
 
 }  // namespace
+
+void View::update_members(const Round& round) {
+  place_eyes(round);
+  const std::uint32_t interval = std::max(1U, round.tick_rate / gathers_per_second);
+  gather_now_ = gather_now_ || (round.number + connection_) % interval == 0;
+  for (const ActorIndex actor : attention_) {
+    review(round, actor);
+  }
+  if (gather_now_) {
+    gather(round);
+  }
+  if (!restarted_.empty()) {
+    std::ranges::sort(restarted_);
+    log_.forget([&](std::uint32_t slot) { return std::ranges::binary_search(restarted_, slot); });
+    restarted_.clear();
+  }
+  if (has_filters_) {
+    run_filters(round);
+  }
+}
 
 void View::place_eyes(const Round& round) {
   const relevancy::Graph& graph = round.world.graph();
@@ -104,12 +126,20 @@ void View::review(const Round& round, ActorIndex actor) {
   if (slot && slots_.actors()[*slot] == actor && !slots_[*slot].has(Slot::ended)) {
     review_rights(round, *slot);
   }
-  gather_now_ = gather_now_ || (slot.has_value() != sighting.has_value() && graph.has_ties(actor));
+  // What one test cannot settle: the actors tied to this one, and its rank among the nearest.
+  const bool unranked =
+      !slot && sighting && !sighting->enters && round.world.actor(actor).born == round.tick;
+  gather_now_ = gather_now_ || unranked ||
+                (graph.has_ties(actor) &&
+                 (slot ? !sighting || lacks_carrier(round, actor) : sighting && sighting->enters));
 }
 
 void View::gather(const Round& round) {
   round.world.graph().gather(watchers_.viewer, round.scratch.gather);
   relevancy::Sightings& sightings = round.scratch.gather.sightings;
+  if (has_riders_) {
+    admit_carriers(round);
+  }
   const std::span actors = slots_.actors();
   for (std::uint32_t slot = 0; slot < actors.size(); ++slot) {
     if (actors[slot] == no_actor) {
@@ -145,10 +175,32 @@ void View::gather(const Round& round) {
   gather_now_ = review_all_ = first_gather_ = false;
 }
 
+// A rider that stays in the margin needs its carriers as much as one that enters.
+void View::admit_carriers(const Round& round) {
+  relevancy::Sightings& sightings = round.scratch.gather.sightings;
+  has_riders_ = false;
+  slots_.riders().for_each([&](std::uint32_t slot) {
+    has_riders_ = true;
+    ActorIndex actor = slots_.actors()[slot];
+    while (actor != no_actor && sightings.find(actor) != nullptr) {
+      actor = round.world.parent(actor, &Extras::attachment);
+      if (Sighting* carrier = actor == no_actor ? nullptr : sightings.find(actor)) {
+        carrier->enters = true;
+      }
+    }
+  });
+}
+
+bool View::lacks_carrier(const Round& round, ActorIndex actor) const {
+  const ActorIndex carrier = round.world.parent(actor, &Extras::attachment);
+  const std::optional slot = carrier == no_actor ? std::nullopt : slots_.find(carrier);
+  return carrier != no_actor && (!slot || slots_[*slot].has(Slot::ended));
+}
+
 void View::open(const Round& round, const Sighting& sighting) {
   const Actor& actor = round.world.actor(sighting.actor);
   // One that is torn off in the tick of its spawn is still sent: that is all there is of it.
-  const bool short_lived = actor.life == Life::tearing_off && actor.born == round.tick;
+  const bool short_lived = actor.torn && actor.born == round.tick;
   if (stopping_ || (actor.life != Life::replicated && !short_lived)) {
     return;
   }
@@ -196,7 +248,7 @@ void View::lose(const Round& round, std::uint32_t number) {
   Slot& slot = slots_[number];
   const bool may_stay = rules.linger_ticks != 0 || rules.on_leave == OnLeave::freeze;
   if (may_stay && slot.has(Slot::touched) && !slot.has(Slot::ended) &&
-      graph.only_out_of_range(watchers_.viewer, actor)) {
+      !lacks_carrier(round, actor) && graph.only_out_of_range(watchers_.viewer, actor)) {
     slots_.unusual().set(number);
     const Tick* since = out_of_range_since_.find(number);
     const Tick left_at = since == nullptr ? round.tick : *since;
@@ -238,7 +290,7 @@ schema::Rights View::rights_for(const Actor& actor) const {
   if (actor.owner.player && contains(viewer.players, actor.owner.player)) {
     const bool possessed = actor.owner.possessed;
     rights |= right_of(Audience::owner) | (possessed ? right_of(Audience::autonomous) : 0);
-    if (viewer.players.size() == 1) {
+    if (watchers_.lookers.size() == 1) {
       rights &=
           ~(right_of(Audience::all_but_owner) | (possessed ? right_of(Audience::simulated) : 0));
     }
@@ -283,6 +335,9 @@ void View::review_rights(const Round& round, std::uint32_t number) {
   slot.ownership = ownership;
   slot.set(Slot::special, ((rights ^ World::public_rights(actor)) & of_fields) != 0);
 
+  const bool rides = round.world.parent(index, &Extras::attachment) != no_actor;
+  slots_.riders().set(number, rides);
+  has_riders_ = has_riders_ || rides;
   const bool screened = round.world.graph().rules(index).filter != nullptr && ownership == 0;
   slots_.screened().set(number, screened);
   has_filters_ = has_filters_ || screened;
@@ -296,8 +351,14 @@ void View::run_filters(const Round& round) {
   };
   std::vector<std::uint32_t>& slots = round.scratch.slots;
   slots.clear();
-  slots_.screened().for_each([&](std::uint32_t slot) { slots.push_back(slot); });
-  has_filters_ = !slots.empty();
+  has_filters_ = false;
+  slots_.screened().for_each([&](std::uint32_t slot) {
+    has_filters_ = true;
+    // The game is not asked about what it has destroyed: the last verdict stands.
+    if (round.world.actor(slots_.actors()[slot]).life != Life::dying) {
+      slots.push_back(slot);
+    }
+  });
   for (std::span rest(slots); !rest.empty();) {
     const ActorTest* filter = filter_of(rest.front());
     const auto others =
@@ -315,7 +376,7 @@ void View::run_filter(const Round& round, const ActorTest& filter,
     scratch.ids.push_back(round.world.id(slots_.actors()[slot]));
   }
   scratch.passes_any.assign(slots.size(), 0);
-  for (const PlayerId player : watchers_.viewer.players) {
+  for (const PlayerId player : watchers_.lookers) {
     scratch.passes.assign(slots.size(), 1);
     try {
       filter(player, scratch.ids, scratch.passes);

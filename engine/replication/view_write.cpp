@@ -116,6 +116,9 @@ std::size_t View::collect_candidates(const Round& round) {
       slots_.active().set(number, update.changed + ticks_awake > round.tick);
     } else if (waited >= 0) {
       const bool shared = update.serves(slot.sent, slot.acked) && !slot.has(Slot::special);
+      if (!shared && has_riders_ && slots_.riders().has(number) && awaits_carrier(round, number)) {
+        return;
+      }
       const std::uint32_t cost =
           shared ? update.bits
                  : std::min<std::uint32_t>(update.bits, 256) + (slot.acked == 0 ? spawn_bits : 0);
@@ -124,6 +127,17 @@ std::size_t View::collect_candidates(const Round& round) {
     }
   });
   return total;
+}
+
+bool View::awaits_carrier(const Round& round, std::uint32_t slot) const {
+  const Extras& extras = *round.world.actor(slots_.actors()[slot]).extras;
+  const std::optional carrier = slots_.find(extras.attachment.parent);
+  if (!carrier || extras.attached_at <= slots_[slot].acked) {
+    return false;
+  }
+  const Slot& other = slots_[*carrier];
+  return other.has(Slot::wanted_again) ||
+         !other.has(Slot::known | Slot::any_pause | Slot::rejected | Slot::ended);
 }
 
 bool View::select(const Round& round, std::size_t cost, std::size_t budget) {

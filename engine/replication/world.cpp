@@ -22,10 +22,30 @@ std::vector<relevancy::ClassDescription> describe_classes(const schema::Layout& 
 
 World::World(const schema::Layout& layout, const Policy& policy, std::uint32_t tick_rate,
              std::size_t workers)
-    : layout_(layout), graph_(policy, describe_classes(layout), tick_rate), workers_(workers) {
+    : layout_(layout),
+      graph_(sparing_the_dead(policy), describe_classes(layout), tick_rate),
+      workers_(workers) {
   for (const schema::ClassLayout& entry : layout.classes) {
     stores_.push_back(std::make_unique<ObjectStore>(entry));
   }
+}
+
+Policy World::sparing_the_dead(Policy policy) const {
+  for (auto& [name, test] : policy.custom_kinds) {
+    test = [this, ask = std::move(test)](PlayerId player, std::span<const ActorId> actors,
+                                         std::span<std::uint8_t> passes) {
+      // One question for each run of live actors. The dead pass, but enter no view.
+      for (std::size_t first = 0, end = 0; first < actors.size(); first = ++end) {
+        while (end < actors.size() && (retiring_.empty() || find(actors[end]) != nullptr)) {
+          ++end;
+        }
+        if (end != first) {
+          ask(player, actors.subspan(first, end - first), passes.subspan(first, end - first));
+        }
+      }
+    };
+  }
+  return policy;
 }
 
 ActorId World::spawn(const Birth& birth) {
@@ -88,6 +108,7 @@ void World::destroy(ActorIndex index) {
 
 void World::tear_off(ActorIndex index) {
   if (actors_[index].life == Life::replicated) {
+    actors_[index].torn = true;
     retire(index, Life::tearing_off);
   }
 }

@@ -79,7 +79,7 @@ class World {
       news_.add(index, News::arrival);
     }
   }
-  void set_policy(const Policy& policy) { graph_.set_policy(policy); }
+  void set_policy(const Policy& policy) { graph_.set_policy(sparing_the_dead(policy)); }
   void force_update(ActorIndex index) { news_.add(index, News::forced); }
 
   // The tick (world_freeze.cpp).
@@ -128,6 +128,9 @@ class World {
     std::vector<ActorIndex> carried;  ///< Changed, and part of a tree of attachments.
   };
 
+  /// A destroyed actor stays in the graph to the end of the tick, for the sake of its last calls.
+  /// This keeps the game's own nodes from being asked about it.
+  [[nodiscard]] Policy sparing_the_dead(Policy policy) const;
   Extras& extras(ActorIndex index);
   void retire(ActorIndex index, Life life);
   void tie(ActorIndex index, ActorIndex parent, Ties Extras::* tree);

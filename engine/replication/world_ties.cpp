@@ -91,8 +91,13 @@ void World::attach(ActorIndex index, ActorIndex new_parent) {
 
 void World::detach(ActorIndex index) {
   if (parent(index, &Extras::attachment) != no_actor) {
-    const Point position = world_position(index);
-    store_local_position(layout_.classes[actors_[index].class_index], edit(index), position);
+    const schema::ClassLayout& layout = layout_.classes[actors_[index].class_index];
+    store_local_position(layout, edit(index), world_position(index));
+    for (ActorIndex above = parent(index, &Extras::attachment); above != no_actor;
+         above = parent(above, &Extras::attachment)) {
+      const ObjectStore& store = *stores_[actors_[above].class_index];
+      turn(layout, edit(index), store.layout(), store.state(actors_[above].row));
+    }
     attach(index, no_actor);
   }
 }

@@ -209,8 +209,9 @@ std::optional<std::string> complete(Value& value) {
   } else if (!problem && value.parts.size() != (is_container ? 1 : 0)) {
     problem = "it has the wrong number of parts";
   } else if (!problem && is_container) {
+    problem = complete(value.parts[0]);
     problem =
-        is_empty_struct(value.parts[0]) ? "its items have no fields" : complete(value.parts[0]);
+        problem ? problem : unless(!is_empty_struct(value.parts[0]), "its items have no fields");
   }
   if (problem) {
     return problem;

@@ -244,12 +244,18 @@ bool decode(const Value& value, wire::BitReader& reader, void* memory, Resolver&
   }
 }
 
+std::size_t read_item_count(const Value& array, wire::BitReader& reader) {
+  return read_count(array, reader, 1);
+}
+
 Baseline encode_baseline(const ClassLayout& layout, const void* object) {
   Baseline baseline(layout.fields.size());
   std::uint64_t clamps = 0;
   for (std::size_t index = 0; index < baseline.size(); ++index) {
     const Value& field = layout.fields[index];
-    if (field.storage != Storage::array) {
+    if ((field.has_references || field.has_assets) && !layout.defaults.empty()) {
+      baseline[index] = layout.defaults[index];
+    } else {
       encode(field, at(object, field.offset), baseline[index], clamps);
     }
   }

@@ -47,7 +47,11 @@ inline const void* item_of(const Value& value, const void* container, std::size_
   return value.container.at(const_cast<void*>(container), index);
 }
 
-/// Every field of an object. Arrays are left empty: their items always travel.
+/// How many items an encoded array has. They follow.
+[[nodiscard]] std::size_t read_item_count(const Value& array, wire::BitReader& reader);
+
+/// Every field of an object. Ids mean nothing until the server has sent them, so a field that holds
+/// any has the class's default.
 [[nodiscard]] Baseline encode_baseline(const ClassLayout& layout, const void* object);
 
 }  // namespace throng::schema

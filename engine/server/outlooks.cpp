@@ -63,6 +63,7 @@ void Outlooks::apply() {
   relevancy::Viewer& viewer = scratch_.viewer;
   for (const std::uint32_t connection : changed_) {
     scratch_.viewpoints.clear();
+    scratch_.lookers.clear();
     viewer.players.clear();
     const std::array lists{&viewer.teams, &viewer.groups, &viewer.shown, &viewer.hidden,
                            &scratch_.paused};
@@ -73,15 +74,20 @@ void Outlooks::apply() {
     for (const PlayerId id : peer.seats) {
       if (id && players_[id].stage == Player::Stage::joined) {
         const PlayerId target = players_[id].outlook.spectating;
-        add_player(players_.find_present(target) != nullptr ? target : id);
+        const bool spectates = target != id && players_.find_present(target) != nullptr;
+        add_player(spectates ? target : id);
+        if (spectates) {
+          viewer.players.push_back(id);  // What they own stays theirs.
+        }
       }
     }
     for (std::vector<std::uint32_t>* list : lists) {
       std::ranges::sort(*list);
       list->erase(std::ranges::unique(*list).begin(), list->end());
     }
-    // The last tick of a session still delivers its calls, to the view as it was.
-    if (!peer.session.ending()) {
+    if (peer.session.ending()) {
+      peer.view.part();
+    } else {
       peer.view.watch(scratch_);
     }
   }
@@ -92,6 +98,7 @@ void Outlooks::add_player(PlayerId id) {
   const Outlook& outlook = players_[id].outlook;
   relevancy::Viewer& viewer = scratch_.viewer;
   viewer.players.push_back(id);
+  scratch_.lookers.push_back(id);
   if (outlook.team != 0) {
     viewer.teams.push_back(outlook.team);
   }

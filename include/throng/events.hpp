@@ -80,7 +80,8 @@ struct Updated {
 
 /// Client: a field with FieldOptions::notify has another value, or one with `notify_always` has
 /// arrived. All fields of the update are set, and Event::previous() gives them as they were.
-/// For a spawn, these come before Spawned, for the fields that differ from their defaults.
+/// For a spawn, these come before Spawned, for the fields that differ from their defaults, or for a
+/// placed actor from the level's values.
 struct Changed {
   ActorId actor{};
   std::string_view field{};

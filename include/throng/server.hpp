@@ -147,7 +147,7 @@ class Server {
   /// From now on the actor's position is relative to `parent`, and turns with its rotation.
   /// Throws Error for a cycle, or unless both have a position.
   void attach(ActorId actor, ActorId parent);
-  /// Rewrites its position as a world position. Destroying the parent does the same.
+  /// Rewrites its position and rotation as the world's. Destroying the parent does the same.
   void detach(ActorId actor);
   [[nodiscard]] ActorId parent(ActorId actor) const;
   /// Throws Error if its class has no position.
@@ -166,7 +166,7 @@ class Server {
   [[nodiscard]] std::string_view asset_name(AssetId asset) const;
 
   /// Runs a To::owner or To::viewers call on clients, after the actor's spawn and before its
-  /// despawn. Gives `gone` for To::owner on an actor without one.
+  /// despawn. Gives `gone` for To::owner unless there is one who is in the level.
   template <class Call>
   Status call(ActorId actor, const Call& arguments) {
     return call_erased(detail::type_key<Call>(), actor, &arguments);
