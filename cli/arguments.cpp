@@ -79,7 +79,8 @@ void add_choice(CLI::App& app, const Flag& flag, Target& target, const Words& wo
 }
 
 void add_workload_flags(CLI::App& app, ServerFlags& flags) {
-  add_choice<bench::WorkloadKind>(app, {"--workload", "NAME", "field (default), crowd or royale"},
+  add_choice<bench::WorkloadKind>(app,
+                                  {"--workload", "NAME", "field (default), crowd, royale or churn"},
                                   flags.workload, bench::workload_names);
   add_number(app, {"--players", "N", "Sizes the world and the player limit (1000; royale 100)"},
              flags.players, Count{1, bench::most_players});

@@ -10,7 +10,7 @@ namespace {
 
 constexpr double near_metres = 10;
 /// Checking every update on every bot would take more of the bots' core than there is to spare.
-constexpr std::uint32_t bots_per_checker = 16;
+constexpr std::uint32_t checking_bots = 16;
 
 void learn_world(std::string_view level, Observations& seen) {
   const std::optional<Workload> workload = Workload::from_level(level);
@@ -19,6 +19,9 @@ void learn_world(std::string_view level, Observations& seen) {
   }
   if (!seen.world) {
     seen.world.emplace(*workload);
+    if (workload->kind == WorkloadKind::churn) {
+      seen.script = std::make_unique<churn::Script>(*workload);
+    }
   }
 }
 
@@ -36,18 +39,16 @@ void Bot::run_round(std::uint64_t round, Observations& seen) {
   }
   // Calls first, so that they share a datagram with the acknowledgements.
   make_calls(round, seen);
+  if (churn_) {
+    churn_->begin_round(client_);
+  }
+  movers_.prefetch();
   client_.update();
   while (const Event* event = client_.poll()) {
-    seen.newest_tick = std::max(seen.newest_tick, event->tick());
-    if (event->as<Updated>() != nullptr) {
-      on_updated(*event, seen);
-    } else if (const auto* spawned = event->as<Spawned>()) {
-      on_spawned(*event, spawned->class_id, seen);
-    } else {
-      on_other(*event, seen);
-    }
+    on_event(*event, seen);
   }
-  pawn_ = client_.possessed();
+  possessed_ = client_.possessed();
+  pawn_ = possessed_ || !churn_ ? possessed_ : churn_->spectated();
 }
 
 void Bot::leave() {
@@ -60,30 +61,46 @@ void Bot::leave() {
 std::vector<Replica> Bot::replicas() const {
   std::vector<Replica> replicas;
   for (const ActorId actor : client_.actors()) {
-    replicas.push_back({.actor = actor.slot, .body = *client_.get<Body>(actor)});
+    if (const Body* body = client_.get<Body>(actor); actor.slot < first_churn_slot_) {
+      replicas.push_back({.actor = actor.slot, .body = body != nullptr ? *body : Body{}});
+    }
   }
   return replicas;
 }
 
 void Bot::make_calls(std::uint64_t round, const Observations& seen) {
-  if (!in_game() || !pawn_ || !seen.world) {
+  if (!in_game() || !possessed_ || !seen.world) {
     return;
   }
   const float stick = static_cast<float>(round % 100 + 1) / 100;
-  client_.call(pawn_, Input{.forward = 1, .sideways = stick, .turn = -stick});
+  client_.call(possessed_, Input{.forward = 1, .sideways = stick, .turn = -stick});
 
   const bool ping_is_due = (round + number_) % seen.world->workload().tick_rate == 0;
   if (ping_is_due && seen.newest_tick < seen.window.last &&
-      client_.call(pawn_, Ping{.number = echoes_.next_ping()}) == Status::ok) {
+      client_.call(possessed_, Ping{.number = echoes_.next_ping()}) == Status::ok) {
     echoes_.ping_sent();
   }
 }
 
-void Bot::on_updated(const Event& event, Observations& seen) {
-  ++seen.changes;
-  if (seen.window.contains(event.tick())) {
-    ++seen.report.updates;
+void Bot::on_event(const Event& event, Observations& seen) {
+  seen.newest_tick = std::max(seen.newest_tick, event.tick());
+  const bool is_update = event.as<Updated>() != nullptr;
+  seen.changes += event.actor() ? 1U : 0U;
+  seen.report.updates += is_update && seen.window.contains(event.tick()) ? 1U : 0U;
+
+  if (event.actor().slot >= first_churn_slot_) {
+    const Tick tick = std::min(event.tick(), seen.last_written);
+    seen.report.wrong.during_run += churn_->on_actor_event(client_, event, pawn_, tick) ? 0U : 1U;
+  } else if (is_update) {
+    on_updated(event, seen);
+  } else if (const auto* spawned = event.as<Spawned>()) {
+    on_spawned(event, spawned->class_id, seen);
+  } else {
+    on_other(event, seen);
   }
+}
+
+void Bot::on_updated(const Event& event, Observations& seen) {
   if (event.actor_value() != 0 && seen.world) {
     movers_.update(event.actor_value(), sight(event, *seen.world), seen.window, seen.intervals);
   }
@@ -91,7 +108,6 @@ void Bot::on_updated(const Event& event, Observations& seen) {
 }
 
 void Bot::on_spawned(const Event& event, ClassId class_id, Observations& seen) {
-  ++seen.changes;
   if (!seen.world || class_id != seen.world->class_of(event.actor().slot)) {
     ++seen.report.wrong.during_run;
     return;
@@ -114,7 +130,6 @@ void Bot::stop_watching(const Event& event, const Observations& seen) {
 
 void Bot::on_other(const Event& event, Observations& seen) {
   if (event.as<Despawned>() != nullptr) {
-    ++seen.changes;
     checked_.erase(event.actor().slot);
     stop_watching(event, seen);
   } else if (const auto* pause = event.as<Paused>()) {
@@ -126,8 +141,8 @@ void Bot::on_other(const Event& event, Observations& seen) {
     }
   } else if (const auto* echo = event.call<Echo>()) {
     echoes_.echo_received(echo->number);
-  } else if (const auto* load = event.as<LoadLevel>()) {
-    learn_world(load->level, seen);
+  } else if (const auto* level = event.as<LoadLevel>()) {
+    load(level->level, seen);
   } else if (event.as<Joined>() != nullptr && stage_ == Stage::joining) {
     stage_ = Stage::filling_view;
     ++seen.report.joined;
@@ -136,6 +151,16 @@ void Bot::on_other(const Event& event, Observations& seen) {
     movers_.start(event.tick());
   } else if (const auto* disconnected = event.as<Disconnected>()) {
     on_disconnected(disconnected->reason, seen.report);
+  } else if (churn_) {
+    churn_->on_other_event(event);
+  }
+}
+
+void Bot::load(std::string_view level, Observations& seen) {
+  learn_world(level, seen);
+  if (seen.script) {
+    churn_ = std::make_unique<churn::Player>(client_, *seen.script);
+    first_churn_slot_ = seen.script->world().actors();
   }
 }
 
@@ -160,7 +185,7 @@ Sighting Bot::sight(const Event& event, const World& world) {
 }
 
 void Bot::check_state(const Event& event, Observations& seen) {
-  if (number_ % bots_per_checker != 0) {
+  if (number_ >= checking_bots) {
     return;
   }
   const std::uint32_t actor = event.actor().slot;

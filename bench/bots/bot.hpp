@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -8,6 +9,7 @@
 
 #include <throng/client.hpp>
 
+#include "bench/bots/churn_player.hpp"
 #include "bench/bots/echo_check.hpp"
 #include "bench/bots/mover_watch.hpp"
 #include "bench/bots/replica_check.hpp"
@@ -21,11 +23,13 @@ namespace throng::bench {
 struct Observations {
   /// From the first level that the server names.
   std::optional<World> world{};
+  /// For `churn` alone.
+  std::unique_ptr<const churn::Script> script{};
   Window window{};
   /// The tick after which the game writes nothing.
   Tick last_written = never;
   Tick newest_tick = 0;
-  /// Every spawn, update and despawn so far. It stands still once the link has drained.
+  /// Every event about an actor so far. It stands still once the link has drained.
   std::uint64_t changes = 0;
   Intervals intervals{};
   BotsReport report{};
@@ -49,15 +53,21 @@ class Bot {
   }
   [[nodiscard]] const EchoCheck& echoes() const { return echoes_; }
   [[nodiscard]] const MoverWatch& movers() const { return movers_; }
+  [[nodiscard]] const Client& client() const { return client_; }
+  /// Null unless the workload is `churn`.
+  [[nodiscard]] const churn::Player* churn() const { return churn_.get(); }
+  /// The pawn whose view it has: its own, unless it spectates.
   [[nodiscard]] ActorId pawn() const { return pawn_; }
-  /// Every actor that the client holds, in no particular order.
+  /// What the client holds of the World's actors, in no particular order.
   [[nodiscard]] std::vector<Replica> replicas() const;
 
  private:
   void make_calls(std::uint64_t round, const Observations& seen);
+  void on_event(const Event& event, Observations& seen);
   void on_updated(const Event& event, Observations& seen);
   void on_spawned(const Event& event, ClassId class_id, Observations& seen);
   void on_other(const Event& event, Observations& seen);
+  void load(std::string_view level, Observations& seen);
   void on_disconnected(CloseReason reason, BotsReport& report);
   void start_watching(const Event& event, const Observations& seen);
   void stop_watching(const Event& event, const Observations& seen);
@@ -67,12 +77,16 @@ class Bot {
   Client client_;
   std::uint32_t number_;
   Stage stage_ = Stage::joining;
+  ActorId possessed_{};
   ActorId pawn_{};
   /// Where the pawn truly was. Its replica may be updated after its neighbours of the same tick.
   Vec3 viewpoint_{};
   Tick viewpoint_tick_ = never;
   MoverWatch movers_;
   EchoCheck echoes_;
+  std::unique_ptr<churn::Player> churn_;
+  /// The actors from this slot on are those that `churn` adds.
+  std::uint32_t first_churn_slot_ = churn::nobody;
   /// By slot, and only on a bot that checks every update: each actor before its next one.
   std::unordered_map<std::uint32_t, Body> checked_;
 };

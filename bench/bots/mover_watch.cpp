@@ -42,6 +42,13 @@ void MoverWatch::start(Tick tick) {
   }
 }
 
+void MoverWatch::prefetch() const {
+  constexpr std::size_t per_cache_line = 64 / sizeof(Sighting);
+  for (std::size_t i = 0; i < latest_.size(); i += per_cache_line) {
+    __builtin_prefetch(&latest_[i], 1, 2);
+  }
+}
+
 void MoverWatch::update(Handle mover, Sighting now, const Window& window, Intervals& intervals) {
   if (now.tick > window.last) {
     return;

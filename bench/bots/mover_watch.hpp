@@ -32,6 +32,8 @@ class MoverWatch {
   void remove(Handle mover, Tick tick, const Window& window);
   /// The first view is complete. No wait before this counts.
   void start(Tick tick);
+  /// A thousand bots share one cache, so each round finds all of this cold.
+  void prefetch() const;
   /// Counts the interval that this ends, if it ends within the window.
   void update(Handle mover, Sighting now, const Window& window, Intervals& intervals);
   /// Counts the movers that were still waiting when the window closed, or a starved one would

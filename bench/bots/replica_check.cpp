@@ -3,18 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <string>
+#include <utility>
 
 namespace throng::bench {
 namespace {
-
-/// Both ends of a distance may be rounded, on three axes.
-constexpr double edge_metres = 2 * position_precision;
-constexpr double everywhere = std::numeric_limits<double>::infinity();
-
-double squared(double metres) {
-  return metres > 0 ? metres * metres : 0;
-}
 
 bool same_coordinate(float replica, float truth) {
   const double float_error = std::abs(truth) * std::numeric_limits<float>::epsilon() + 1e-4;
@@ -42,15 +34,16 @@ bool matches_after_update(const Body& replica, const Body& before, const Body& t
                   .health = replica.health == before.health ? before.health : truth.health});
 }
 
-ReplicaCheck::ReplicaCheck(const World& world, Tick tick, const Policy& policy) {
+ReplicaCheck::ReplicaCheck(const World& world, Tick tick, const Policy& policy,
+                           std::vector<std::uint32_t> teams)
+    : teams_(std::move(teams)) {
   truth_.reserve(world.actors());
   for (std::uint32_t actor = 0; actor < world.actors(); ++actor) {
     truth_.push_back(world.body(actor, tick));
     const ClassId class_id = world.class_of(actor);
     if (actor == 0 || class_id != world.class_of(actor - 1)) {
-      const auto found = policy.classes.find(std::string(class_names.at(class_id.number - 1)));
-      const ClassPolicy rules = found == policy.classes.end() ? ClassPolicy{} : found->second;
-      groups_.push_back({.policy = rules, .reach = reach_of(rules, policy), .first = actor});
+      groups_.push_back(
+          {.reach = class_reach(policy, {class_names.at(class_id.number - 1)}), .first = actor});
     }
     groups_.back().end = actor + 1;
   }
@@ -73,13 +66,17 @@ void ReplicaCheck::count(ActorId pawn, std::span<const Replica> replicas,
 
   const Vec3 viewpoint = truth_[pawn.slot].position;
   for (const Group& group : groups_) {
-    const Reach reach = reach_from(viewpoint, group);
+    const Reach of_stranger = reach_from(viewpoint, group);
     for (std::uint32_t actor = group.first; actor < group.end; ++actor) {
+      const bool by_team = std::max(actor, pawn.slot) < teams_.size() &&
+                           teams_[actor] == teams_[pawn.slot] &&
+                           group.reach.of_team_mate.allowed > group.reach.of_stranger.allowed;
+      const Reach reach = by_team ? group.reach.of_team_mate : of_stranger;
       const double distance = squared_distance(truth_[actor].position, viewpoint);
       const bool required = actor == pawn.slot || distance < reach.required;
       if (held[actor] == nullptr) {
-        wrong.missing += required ? 1 : 0;
-      } else if (!required && group.policy.on_leave == OnLeave::freeze) {
+        wrong.missing += required ? 1U : 0U;
+      } else if (!required && group.reach.rules.on_leave == OnLeave::freeze) {
         continue;  // It may have been frozen anywhere, with any values.
       } else if (!required && distance > reach.allowed) {
         ++wrong.extra;
@@ -90,33 +87,11 @@ void ReplicaCheck::count(ActorId pawn, std::span<const Replica> replicas,
   }
 }
 
-ReplicaCheck::Reach ReplicaCheck::reach_of(const ClassPolicy& rules, const Policy& policy) {
-  const Reach in_range{.required = squared(rules.cull_distance - edge_metres),
-                       .allowed = squared(rules.cull_distance + rules.leave_margin + edge_metres)};
-  // These workloads have no teams, groups or dependents, and a player owns only their pawn.
-  const Reach nowhere{.required = -1, .allowed = -1};
-  const auto reach_of_node = [&](const std::string& name) {
-    const NodeKind kind = policy.nodes.at(name).kind;
-    if (kind == NodeKind::always || kind == NodeKind::rotation) {
-      return Reach{.required = everywhere, .allowed = everywhere};
-    }
-    return kind == NodeKind::grid ? in_range : nowhere;
-  };
-
-  Reach reach = rules.nodes.empty() ? in_range : nowhere;
-  for (const std::string& node : rules.nodes) {
-    reach = std::ranges::max(reach, reach_of_node(node), {}, &Reach::allowed);
-  }
-  for (const std::string& node : rules.require) {
-    reach = std::ranges::min(reach, reach_of_node(node), {}, &Reach::allowed);
-  }
-  return reach;
-}
-
-ReplicaCheck::Reach ReplicaCheck::reach_from(Vec3 viewpoint, const Group& group) const {
-  const std::uint32_t nearest = group.policy.nearest;
-  if (nearest == 0 || nearest >= group.end - group.first || group.reach.allowed == everywhere) {
-    return group.reach;
+Reach ReplicaCheck::reach_from(Vec3 viewpoint, const Group& group) const {
+  const std::uint32_t nearest = group.reach.rules.nearest;
+  const Reach reach = group.reach.of_stranger;
+  if (nearest == 0 || nearest >= group.end - group.first || reach.allowed == everywhere.allowed) {
+    return reach;
   }
   std::vector<double> distances;
   for (std::uint32_t actor = group.first; actor < group.end; ++actor) {
@@ -124,10 +99,9 @@ ReplicaCheck::Reach ReplicaCheck::reach_from(Vec3 viewpoint, const Group& group)
   }
   std::ranges::sort(distances);
   const double first_left_out = distances[nearest];
-  const double margin = group.policy.leave_margin;
-  return {
-      .required = std::min(group.reach.required, squared(first_left_out - 2 * edge_metres)),
-      .allowed = std::min(group.reach.allowed, squared(first_left_out + margin + 2 * edge_metres))};
+  const double margin = group.reach.rules.leave_margin;
+  return {.required = std::min(reach.required, squared(first_left_out - 2 * edge_metres)),
+          .allowed = std::min(reach.allowed, squared(first_left_out + margin + 2 * edge_metres))};
 }
 
 }  // namespace throng::bench

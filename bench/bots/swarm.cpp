@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bench/bots/churn_check.hpp"
 #include "bench/workloads/schema.hpp"
 
 namespace throng::bench {
@@ -61,10 +62,19 @@ WrongReplicas Swarm::compare_replicas(const Policy& policy) const {
   if (!seen_.world) {
     return wrong;
   }
-  const ReplicaCheck check(*seen_.world, seen_.last_written, policy);
+  std::optional<churn::Check> churn;
+  if (seen_.script) {
+    churn.emplace(*seen_.script, seen_.last_written, policy);
+  }
+  const ReplicaCheck check(*seen_.world, seen_.last_written, policy,
+                           churn ? churn->teams() : std::vector<std::uint32_t>());
   for (const Bot& bot : bots_) {
-    if (bot.in_game()) {
-      check.count(bot.pawn(), bot.replicas(), wrong);
+    if (!bot.in_game()) {
+      continue;
+    }
+    check.count(bot.pawn(), bot.replicas(), wrong);
+    if (churn && bot.churn() != nullptr) {
+      churn->count(bot.client(), bot.pawn(), bot.churn()->gone_doors(), wrong);
     }
   }
   return wrong;

@@ -18,8 +18,13 @@ BotsOptions bots_options(const BenchOptions& options, const Address& server) {
                    .tick_rate = config.server.tick_rate,
                    .game_version = config.server.game_version,
                    .server_id = config.tickets.server_id,
+                   .virtual_time = options.stepped,
                    .faults = options.faults,
                    .fault_seed = options.workload.seed};
+  if (options.workload.kind == WorkloadKind::churn) {
+    // A first view or a burst after loss reaches this; a usual tick does not.
+    bots.max_updates_per_frame = 400;
+  }
   if (!config.tickets.keys.empty()) {
     bots.ticket_key = config.tickets.keys.back();
   }

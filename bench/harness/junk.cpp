@@ -69,18 +69,19 @@ void Junk::send_up_to(std::uint64_t total) {
 }
 
 void Junk::make(io::Datagram& datagram) {
-  const auto kind = static_cast<Kind>(below(static_cast<std::size_t>(Kind::count)));
+  const auto kind = static_cast<Kind>(random_.below(static_cast<std::size_t>(Kind::count)));
   if (kind == Kind::noise || samples_->empty()) {
     datagram.assign({.path = {.peer = server_}}, {});
-    pad_with_noise(datagram, below(io::max_datagram_bytes + 1), random_);
+    pad_with_noise(datagram, random_.below(io::max_datagram_bytes + 1), random_);
     return;
   }
   datagram.assign(
-      {.path = {.peer = server_}, .bytes = (*samples_)[below(samples_->size())].bytes()}, {});
+      {.path = {.peer = server_}, .bytes = (*samples_)[random_.below(samples_->size())].bytes()},
+      {});
   if (kind == Kind::flipped) {
-    datagram.bytes()[below(datagram.size)] ^= std::byte{1} << below(8);
+    datagram.bytes()[random_.below(datagram.size)] ^= std::byte{1} << random_.below(8);
   } else if (kind == Kind::truncated) {
-    datagram.size = below(datagram.size);
+    datagram.size = random_.below(datagram.size);
   } else if (kind == Kind::overlong) {
     pad_with_noise(datagram, datagram.buffer.size(), random_);
   }

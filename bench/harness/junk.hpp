@@ -26,7 +26,6 @@ class Junk {
 
  private:
   void make(io::Datagram& datagram);
-  [[nodiscard]] std::size_t below(std::size_t limit) { return random_.next() % limit; }
 
   Address server_;
   std::shared_ptr<io::UdpSocket> socket_;

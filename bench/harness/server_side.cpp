@@ -69,6 +69,9 @@ class ServerSide {
     const Traffic traffic = floor_is_due ? call_floor() : Traffic{};
     board_.server_tick = tick;
     if (setup_.options.stepped) {
+      // The clock moves first. Otherwise the receive threads would stamp some of the bots' replies
+      // with this tick and some with the next, and the engine would take that for a full link.
+      setup_.clock->sleep_until(setup_.clock->now() + (io::Duration(1s) / tick_rate_));
       board_.steps.to_bots.pass();
     }
     if (floor_is_due) {

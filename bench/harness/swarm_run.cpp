@@ -21,6 +21,26 @@ double connect_timeout_seconds(const BotsOptions& options) {
   return options.connect_timeout_seconds.value_or(10 + options.count / 1000.0);
 }
 
+/// A socket that does not say when a datagram arrived.
+class Unstamped final : public io::Transport {
+ public:
+  explicit Unstamped(std::shared_ptr<io::Transport> inner) : inner_(std::move(inner)) {}
+
+  bool receive(io::Datagram& datagram) override {
+    const io::Time now = datagram.received_at;
+    const bool received = inner_->receive(datagram);
+    datagram.received_at = now;
+    return received;
+  }
+  std::size_t send(std::span<const io::Datagram> datagrams) override {
+    return inner_->send(datagrams);
+  }
+  [[nodiscard]] Address address() const override { return inner_->address(); }
+
+ private:
+  std::shared_ptr<io::Transport> inner_;
+};
+
 std::shared_ptr<io::Transport> behind_faults(std::shared_ptr<io::Transport> socket,
                                              const std::shared_ptr<io::Clock>& clock,
                                              const io::Faults& faults, std::uint64_t seed) {
@@ -34,11 +54,16 @@ SwarmOptions swarm_options(const BotsOptions& options, const std::shared_ptr<io:
                            const SwarmHooks& hooks) {
   SwarmOptions swarm{.count = options.count,
                      .client = {.game_version = options.game_version,
-                                .connect_timeout_seconds = connect_timeout_seconds(options)}};
+                                .connect_timeout_seconds = connect_timeout_seconds(options),
+                                .max_updates_per_frame = options.max_updates_per_frame}};
   swarm.make_client = [&](const Schema& schema, const ClientConfig& config, std::uint32_t bot) {
-    const auto open = [clock, faults = options.faults, tap = bot == 0 ? hooks.tap : nullptr,
+    const auto open = [clock, faults = options.faults, virtual_time = options.virtual_time,
+                       tap = bot == 0 ? hooks.tap : nullptr,
                        seed = Random(options.fault_seed, bot).next()](const Address& server) {
-      const std::shared_ptr<io::Transport> socket = io::UdpSocket::any_for(server);
+      std::shared_ptr<io::Transport> socket = io::UdpSocket::any_for(server);
+      if (virtual_time) {
+        socket = std::make_shared<Unstamped>(std::move(socket));
+      }
       return behind_faults(tap ? tap(socket) : socket, clock, faults, seed);
     };
     return engine::make_client(schema, config, {.open_transport = open, .clock = clock});

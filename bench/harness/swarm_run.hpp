@@ -27,11 +27,14 @@ struct BotsOptions {
   /// Rounds a second, until the server has said how often it ticks.
   std::uint32_t tick_rate = 30;
   std::uint32_t game_version = 0;
+  std::uint32_t max_updates_per_frame = 0;
   /// Without one, it grows with the count: a server rations its handshakes.
   std::optional<double> connect_timeout_seconds{};
   /// With a key, each bot mints its own ticket for `server_id`.
   std::optional<TicketKey> ticket_key{};
   std::string server_id{};
+  /// The clock is not the machine's, so how long a datagram really waited means nothing.
+  bool virtual_time = false;
   /// Each way, on each bot's link.
   io::Faults faults{};
   std::uint64_t fault_seed = 1;

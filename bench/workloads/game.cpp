@@ -1,5 +1,9 @@
 #include "bench/workloads/game.hpp"
 
+#include <thread>
+
+#include "bench/workloads/churn/director.hpp"
+
 namespace throng::bench {
 namespace {
 
@@ -10,7 +14,8 @@ std::uint32_t pawn_of(const Event& event) {
 
 }  // namespace
 
-Game::Game(Server& server, const Workload& workload) : server_(&server), world_(workload) {
+Game::Game(Server& server, const Workload& workload)
+    : server_(&server), world_(workload), seated_(workload.players) {
   actors_.reserve(world_.actors());
   for (std::uint32_t actor = 0; actor < world_.actors(); ++actor) {
     actors_.push_back(server.spawn(world_.body(actor, 0), {.class_id = world_.class_of(actor)}));
@@ -18,7 +23,13 @@ Game::Game(Server& server, const Workload& workload) : server_(&server), world_(
   for (std::uint32_t pawn = workload.players; pawn > 0; --pawn) {
     free_pawns_.push_back(pawn - 1);
   }
+  if (workload.kind == WorkloadKind::churn) {
+    director_ = std::make_unique<churn::Director>(server, workload,
+                                                  std::span(actors_).first(workload.players));
+  }
 }
+
+Game::~Game() = default;
 
 void Game::handle_events() {
   // Inputs are decoded and then ignored: a world that followed them could not be checked.
@@ -28,11 +39,11 @@ void Game::handle_events() {
     } else if (const auto* login = event->as<LoginRequested>()) {
       reserve_pawn(login->player);
     } else if (const auto* joined = event->as<Joined>()) {
-      server_->possess(joined->player, actors_[pawn_of(*event)]);
-      ++playing_;
-    } else if (const auto* left = event->as<Left>();
-               left != nullptr && event->player_value() != 0) {
-      release_pawn(left->player, pawn_of(*event));
+      seat(joined->player, pawn_of(*event));
+    } else if (event->as<Left>() != nullptr && event->player_value() != 0) {
+      release_pawn(pawn_of(*event));
+    } else if (director_) {
+      director_->on_call(*event);
     }
   }
 }
@@ -41,8 +52,16 @@ void Game::advance_to(Tick tick) {
   if (tick <= written_) {
     return;
   }
-  for (std::uint32_t mover = 0; mover < world_.movers(); ++mover) {
-    write(mover, tick);
+  if (director_) {
+    for (Tick next = written_ + 1; next <= tick; ++next) {
+      director_->run_tick(next);
+    }
+    // Not for speed: editing from two threads at once is one of the things that it tries.
+    const std::uint32_t half = world_.movers() / 2;
+    const std::jthread other([&] { write_movers(0, half, tick); });
+    write_movers(half, world_.movers(), tick);
+  } else {
+    write_movers(0, world_.movers(), tick);
   }
   for (auto edit = world_.prop_edits(written_); edit < world_.prop_edits(tick); ++edit) {
     write(world_.edited_prop(edit), tick);
@@ -59,13 +78,28 @@ void Game::reserve_pawn(PlayerId player) {
   free_pawns_.pop_back();
 }
 
-void Game::release_pawn(PlayerId player, std::uint32_t pawn) {
-  if (server_->owner(actors_[pawn]) == player) {
-    // Or the pawn would be destroyed with its player.
-    server_->set_owner(actors_[pawn], PlayerId{});
-    --playing_;
+void Game::seat(PlayerId player, std::uint32_t pawn) {
+  if (director_) {
+    director_->on_joined(pawn, player);
+  } else {
+    server_->possess(player, actors_[pawn]);
   }
+  seated_[pawn] = true;
+  ++playing_;
+}
+
+void Game::release_pawn(std::uint32_t pawn) {
+  // Or the pawn would be destroyed with its player.
+  server_->set_owner(actors_[pawn], PlayerId{});
+  playing_ -= seated_[pawn] ? 1U : 0U;
+  seated_[pawn] = false;
   free_pawns_.push_back(pawn);
+}
+
+void Game::write_movers(std::uint32_t first, std::uint32_t end, Tick tick) {
+  for (std::uint32_t mover = first; mover < end; ++mover) {
+    write(mover, tick);
+  }
 }
 
 void Game::write(std::uint32_t actor, Tick tick) {

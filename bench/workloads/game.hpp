@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include <throng/server.hpp>
@@ -8,12 +9,18 @@
 #include "bench/workloads/world.hpp"
 
 namespace throng::bench {
+namespace churn {
+class Director;
+}
 
 /// The server's half of a workload: it hands out pawns, answers pings and moves the world.
 class Game {
  public:
   /// Spawns every actor. The server must be empty, and outlive this.
   Game(Server& server, const Workload& workload);
+  Game(const Game&) = delete;
+  Game& operator=(const Game&) = delete;
+  ~Game();
 
   /// Between begin_tick() and end_tick().
   void handle_events();
@@ -25,13 +32,19 @@ class Game {
 
  private:
   void reserve_pawn(PlayerId player);
-  void release_pawn(PlayerId player, std::uint32_t pawn);
+  void seat(PlayerId player, std::uint32_t pawn);
+  void release_pawn(std::uint32_t pawn);
+  void write_movers(std::uint32_t first, std::uint32_t end, Tick tick);
   void write(std::uint32_t actor, Tick tick);
 
   Server* server_;
   World world_;
   std::vector<ActorId> actors_;
   std::vector<std::uint32_t> free_pawns_;
+  /// By pawn: whether its player is in the level.
+  std::vector<bool> seated_;
+  /// For `churn` alone.
+  std::unique_ptr<churn::Director> director_;
   Tick written_ = 0;
   std::uint32_t playing_ = 0;
 };

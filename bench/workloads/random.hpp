@@ -13,6 +13,7 @@ class Random {
 
   std::uint64_t next() { return mix(state_ += 0x9E37'79B9'7F4A'7C15); }
   std::uint32_t next32() { return static_cast<std::uint32_t>(next()); }
+  std::uint32_t below(std::uint64_t limit) { return static_cast<std::uint32_t>(next() % limit); }
   double between(double low, double high) {
     return low + (high - low) * static_cast<double>(next() >> 11U) * 0x1p-53;
   }

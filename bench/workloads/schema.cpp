@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "bench/workloads/churn/pieces.hpp"
+
 namespace throng::bench {
 
 Schema make_schema() {
@@ -18,6 +20,7 @@ Schema make_schema() {
       .field("turn", &Input::turn);
   schema.call<Ping>("ping", {.to = To::server}).field("number", &Ping::number);
   schema.call<Echo>("echo", {.to = To::owner}).field("number", &Echo::number);
+  churn::add_to(schema);
   return schema;
 }
 

@@ -108,6 +108,11 @@ ServerConfig Workload::config() const {
     config.connection.bytes_per_second = 30'000;
     config.policy.classes["pawn"].rate = {{.distance = 10, .hz = 30}, {.distance = 150, .hz = 5}};
   }
+  if (kind == WorkloadKind::churn) {
+    config.policy.nodes["squad"].kind = NodeKind::team;
+    config.policy.classes["pawn"].nodes.emplace_back("squad");
+    config.policy.classes["crate"] = config.policy.classes["pawn"];
+  }
   return config;
 }
 

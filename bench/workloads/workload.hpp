@@ -10,10 +10,11 @@
 
 namespace throng::bench {
 
-enum class WorkloadKind : std::uint8_t { field, crowd, royale };
+enum class WorkloadKind : std::uint8_t { field, crowd, royale, churn };
 
 /// In the order of the enumerators.
-inline constexpr std::array<std::string_view, 3> workload_names{"field", "crowd", "royale"};
+inline constexpr std::array<std::string_view, 4> workload_names{"field", "crowd", "royale",
+                                                                "churn"};
 
 inline constexpr std::uint32_t most_players = 100'000;
 inline constexpr std::uint32_t most_props = 10'000'000;

@@ -10,6 +10,11 @@
 
 namespace throng::bench {
 
+/// The id of one of a World's actors, which are the first to be spawned and are never destroyed.
+constexpr ActorId first_in_slot(std::uint32_t actor) {
+  return {.slot = actor, .generation = 1};
+}
+
 /// Every actor's state as a formula of the tick. Nothing is simulated, so a skipped tick changes
 /// nothing, and bots can check a server that has been up for days.
 ///

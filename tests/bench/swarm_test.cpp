@@ -1,49 +1,13 @@
-// A real server and real bots on loopback sockets, in one thread and in virtual time.
 #include "bench/bots/swarm.hpp"
 
 #include <map>
-#include <memory>
 #include <tuple>
 
-#include "bench/harness/server_run.hpp"
-#include "engine/client/client_environment.hpp"
+#include "tests/bench/rig.hpp"
 #include "tests/support/catch.hpp"
 
 namespace throng::bench {
 namespace {
-
-using namespace std::chrono_literals;
-
-constexpr Tick last_written = 60;
-
-ServerConfig on_free_port(ServerConfig config) {
-  config.server.listen = "127.0.0.1:0";
-  return config;
-}
-
-struct Rig {
-  std::shared_ptr<io::VirtualClock> clock = std::make_shared<io::VirtualClock>();
-  ServerRun run;
-
-  Rig(const Workload& workload, const ServerConfig& config)
-      : run(workload, on_free_port(config), {.clock = clock, .drain_patience = 5s}) {}
-
-  Swarm join(std::uint32_t count) {
-    Swarm swarm({.count = count,
-                 .make_client = [&](const Schema& schema, const ClientConfig& config, auto) {
-                   return engine::make_client(schema, config, {.clock = clock});
-                 }});
-    swarm.expect_rest_after(last_written);
-    swarm.connect(run.server().address());
-    return swarm;
-  }
-
-  void play(Swarm& swarm, Tick ticks) {
-    for (Tick i = 0; i < ticks && run.run_tick(last_written); ++i) {
-      swarm.run_round();
-    }
-  }
-};
 
 /// By pawn and actor, since bots that log in together may get their pawns in any order.
 using Views = std::map<std::pair<std::uint32_t, std::uint32_t>, std::tuple<Vec3, float, int>>;
@@ -95,7 +59,7 @@ TEST_CASE("bots notice a server that strays from the world") {
   REQUIRE(swarm.report().wrong.during_run == 0);
 
   Server& server = rig.run.server();
-  const ActorId prop{.slot = 4, .generation = 1};
+  const ActorId prop = first_in_slot(4);
   WrongReplicas expected;
   REQUIRE(server.begin_tick());
   SECTION("a missing actor") {
@@ -114,8 +78,7 @@ TEST_CASE("bots notice a server that strays from the world") {
   rig.play(swarm, 10);
 
   CHECK(swarm.compare_replicas(config.policy) == expected);
-  // The first bot also checks each spawn and update as it comes.
-  CHECK(swarm.report().wrong.during_run == (expected.missing == 0 ? 1 : 0));
+  CHECK(swarm.report().wrong.during_run == expected.extra + expected.differing);
 }
 
 TEST_CASE("a pawn outlives its player and goes to the next") {

@@ -60,12 +60,19 @@ TEST_CASE("a stepped bench of field reports every mover in every tick") {
 }
 
 TEST_CASE("every workload ends right on a bad network") {
-  const std::string workload = GENERATE("field", "crowd", "royale --props 5000");
+  const std::string workload = GENERATE("field", "crowd", "royale --props 5000", "churn");
   const Json report = passing_bench(
       "--stepped --players 20 --seconds 3 --loss 0.1 --latency-ms 50 --jitter-ms 20 --workload " +
       workload);
   CHECK(report["update_interval_ms.max"] > 60);
   CHECK(report["join_seconds"] > 0.4);
+}
+
+TEST_CASE("churn ends right after every crate has lived and died on a very bad network") {
+  const Json report = passing_bench(
+      "--workload churn --stepped --players 20 --props 0 --seconds 12 --threads 2 "
+      "--loss 0.25 --latency-ms 100 --jitter-ms 50");
+  CHECK(report["actors"] > 20 * 5 + 20 * 3);
 }
 
 TEST_CASE("bench runs under a config and checks replicas against it") {
