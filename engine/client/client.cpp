@@ -35,8 +35,8 @@ Replica& require(const detail::ClientCore& core, ActorId actor, const char* func
 }  // namespace
 
 Client engine::make_client(const Schema& schema, const ClientConfig& config,
-                           ClientEnvironment environment) {
-  return Client(std::make_unique<detail::ClientCore>(schema, config, std::move(environment)));
+                           const ClientEnvironment& environment) {
+  return Client(std::make_unique<detail::ClientCore>(schema, config, environment));
 }
 
 Client::Client(const Schema& schema, const ClientConfig& config)

@@ -53,7 +53,7 @@ Status room_for(std::size_t bytes, const session::Challenge& terms,
 }  // namespace
 
 ClientCore::ClientCore(const Schema& schema, const ClientConfig& config,
-                       engine::ClientEnvironment environment)
+                       const engine::ClientEnvironment& environment)
     : layout_(std::make_shared<const schema::Layout>(schema::compile(schema.info()))),
       clock_(environment.clock ? environment.clock : std::make_shared<io::SystemClock>()),
       report_updates_(config.report_updates),

@@ -18,7 +18,7 @@ namespace throng::detail {
 class ClientCore {
  public:
   ClientCore(const Schema& schema, const ClientConfig& config,
-             engine::ClientEnvironment environment);
+             const engine::ClientEnvironment& environment);
 
   /// Runs `use(uplink)` under the lock.
   template <class Use>

@@ -27,6 +27,6 @@ struct ClientEnvironment {
 };
 
 [[nodiscard]] Client make_client(const Schema& schema, const ClientConfig& config,
-                                 ClientEnvironment environment);
+                                 const ClientEnvironment& environment);
 
 }  // namespace throng::engine

@@ -37,10 +37,9 @@ const char* refusal_text(CloseReason reason) {
 
 }  // namespace
 
-Uplink::Uplink(session::ClientOffer offer, const ClientConfig& config,
-               ClientEnvironment environment)
+Uplink::Uplink(session::ClientOffer offer, ClientConfig config, ClientEnvironment environment)
     : offer_(std::move(offer)),
-      config_(config),
+      config_(std::move(config)),
       environment_(std::move(environment)),
       random_(environment_.seed) {}
 

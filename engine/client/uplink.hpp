@@ -29,7 +29,7 @@ enum class Notice : std::uint8_t {
 /// the game goes into the inbox. Every call is made under the client's lock.
 class Uplink final : private link::LinkSink {
  public:
-  Uplink(session::ClientOffer offer, const ClientConfig& config, ClientEnvironment environment);
+  Uplink(session::ClientOffer offer, ClientConfig config, ClientEnvironment environment);
   /// Tells the server.
   ~Uplink() override;
 

@@ -117,7 +117,7 @@ class Channels {
   void push(std::uint32_t index, Bytes message, bool final);
   void list(std::uint32_t index);
 
-  std::size_t write_lane(Flight& flight, std::uint32_t lane, std::size_t quota);
+  std::size_t write_lane(Flight& flight, std::uint32_t number, std::size_t quota);
   std::size_t write_streams(Flight& flight, Lane& lane, std::size_t quota);
   /// Returns the bytes written: 0 if the stream or the budget has nothing to give.
   std::size_t write_bunch(Flight& flight, std::uint32_t index, std::size_t quota);

@@ -57,7 +57,7 @@ std::size_t Channels::write_lane(Flight& flight, std::uint32_t number, std::size
   Lane& lane = lanes_[number];
   const std::size_t head_start = lane.ready.empty() ? quota : (quota + 1) / 2;
   std::size_t written = lane.unreliable.write(flight, number, head_start);
-  written += write_streams(flight, lane, quota - std::min(quota, std::min(written, head_start)));
+  written += write_streams(flight, lane, quota - std::min({quota, written, head_start}));
   return written + lane.unreliable.write(flight, number, quota - std::min(quota, written));
 }
 

@@ -97,8 +97,8 @@ std::optional<DropReason> ClientHandshake::on_accept(Bytes datagram) {
       (verdict->suite != Suite::chacha20_poly1305 && verdict->suite != choose_suite(0xFF))) {
     return DropReason::bad_handshake;
   }
-  if (verdict->refusal != CloseReason{}) {
-    refusal_ = verdict->refusal;
+  if (verdict->refusal != 0) {
+    refusal_ = static_cast<CloseReason>(verdict->refusal);
   } else {
     const NoiseKeys keys = trial.split();
     keys_ = {.id = verdict->id,

@@ -167,7 +167,8 @@ Verdict Gate::reserve(std::uint8_t offered_suites, io::Time now) {
     abandon(exchanges_[abandoned_++]);
   }
   if (shut_ || free_slots_.empty()) {
-    return {.refusal = shut_ ? CloseReason::server_stopped : CloseReason::server_full};
+    const CloseReason reason = shut_ ? CloseReason::server_stopped : CloseReason::server_full;
+    return {.refusal = static_cast<std::uint8_t>(reason)};
   }
   const std::uint32_t slot = free_slots_.back();
   free_slots_.pop_back();

@@ -9,8 +9,8 @@ namespace throng::link {
 namespace {
 
 template <class Iterator, class Step>
-std::optional<std::size_t> run(Iterator first, Iterator last, std::size_t size, std::size_t limit,
-                               Step step) {
+std::optional<std::size_t> run(Iterator first, const Iterator& last, std::size_t size,
+                               std::size_t limit, Step step) {
   try {
     for (; first != last; ++first) {
       const std::optional<std::size_t> next = step(**first, size);

@@ -60,7 +60,7 @@ void transfer(Stream& stream, Initial& initial) {
 // Refusal: | type:1 | nonce:16 | reason:1 |
 struct Refusal {
   ClientNonce nonce{};
-  CloseReason reason{};
+  CloseReason reason = CloseReason::wrong_game;
 };
 
 template <class Stream>
@@ -115,7 +115,7 @@ void transfer(Stream& stream, Accept& accept) {
 
 // The payload of Noise 2: | refusal, or 0:1 | suite:1 | connection id:8 |
 struct Verdict {
-  CloseReason refusal{};
+  std::uint8_t refusal = 0;  ///< A CloseReason.
   Suite suite = Suite::chacha20_poly1305;
   ConnectionId id = 0;
 };

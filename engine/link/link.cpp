@@ -87,8 +87,8 @@ bool Link::write_urgent(Flight& flight) {
   }
   if (path_token_ && !closed() && flight.make_room(path_frame_bytes)) {
     write_frame(flight.frames(), Frame::path_response);
-    flight.frames().fixed(*std::exchange(path_token_, std::nullopt),
-                          8);  // NOLINT(*-optional-access)
+    flight.frames().fixed(*path_token_, 8);
+    path_token_.reset();
   }
   if (phase_ > Phase::flushing) {
     return false;

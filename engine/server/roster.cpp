@@ -57,7 +57,8 @@ void Roster::on_login(std::uint32_t connection, session::LoginAs login) {
     }
     users_[peer.ticket->user_id] = connection;
   }
-  const auto seated = std::ranges::count_if(peer.seats, [](PlayerId id) { return bool(id); });
+  const auto seated =
+      std::ranges::count_if(peer.seats, [](PlayerId id) { return static_cast<bool>(id); });
   const bool no_seat = std::cmp_greater_equal(seated, config_.server.max_seats);
   if (no_seat || count_ >= config_.server.max_players) {
     const char* text =

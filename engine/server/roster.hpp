@@ -50,7 +50,7 @@ class Roster {
   struct Pending {
     Kind kind = Kind::login;
     PlayerId player{};
-    CloseReason reason{};
+    CloseReason reason = CloseReason::left;
     ActorId actor{};
     std::string text{};  ///< A login's name.
     std::string options{};

@@ -14,7 +14,7 @@ constexpr io::Duration keeper_period = 100ms;
 constexpr io::Duration late = 1s;
 constexpr io::Duration stop_patience = 2s;
 
-const ServerConfig& checked(const ServerConfig& config, const Schema& schema) {
+ServerConfig checked(const ServerConfig& config, const Schema& schema) {
   if (const std::optional fault = engine::check_config(config, &schema.info())) {
     throw Error(fault->key + ' ' + fault->problem);
   }

@@ -100,7 +100,7 @@ struct Entered {
 struct Dismissed {
   Seat seat = 0;
   PlayerId player{};
-  CloseReason reason{};
+  CloseReason reason = CloseReason::left;
   std::string text{};
 };
 

@@ -370,7 +370,9 @@ TEST_CASE("the server counts each useless datagram by its reason") {
     const Payload reply = caller.ask(datagram);
     CHECK(arena.drops(reason) == before[reason] + 1);
     CHECK(arena.server().stats().traffic.drops.total() == before.total() + 1);
-    return wire::decode<link::Refusal>(reply).value_or(link::Refusal{}).reason;
+    return wire::decode<link::Refusal>(reply)
+        .value_or(link::Refusal{.reason = CloseReason::left})
+        .reason;
   };
   const auto initial = [](std::uint16_t version, std::uint64_t game) {
     return wire::encode(link::Initial{.version = version, .game = game});

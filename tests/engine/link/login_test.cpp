@@ -154,7 +154,7 @@ TEST_CASE("a client cannot tell the game that it left for one of the server's re
   ScriptedPeer peer(arena);
   peer.log_in();
   const CloseReason claimed = GENERATE(CloseReason::redirected, CloseReason::server_stopped,
-                                       CloseReason::replaced, CloseReason{});
+                                       CloseReason::replaced, CloseReason::kicked);
   peer.link().close(claimed, std::string(700, 'x'), arena.clock->now());
   peer.run(1s);
   REQUIRE(arena.departures.size() == 1);

@@ -414,9 +414,9 @@ TEST_CASE("a flood under one connection's id cannot fill the queue of the others
 TEST_CASE("a game that does not poll holds its peer back at the inbox's size") {
   Arena arena({.config = {.limits = {.inbox_bytes = 8'000}}});
   TestClient& client = arena.enter({.config = {.inbox_bytes = 8'000}});
-  std::vector<Payload> sent;
-  for (std::uint64_t number = 0; number < 100; ++number) {
-    sent.push_back(pattern(500, number));
+  std::vector<Payload> sent(100);
+  for (std::size_t number = 0; number < sent.size(); ++number) {
+    sent[number] = pattern(500, number);
   }
   const bool server_is_late = GENERATE(true, false);
   (server_is_late ? arena.stalled : client.stalled) = true;

@@ -171,7 +171,7 @@ TEST_CASE("a truncated bit buffer equals one that never had the rest") {
 TEST_CASE("bytes read back as written, and a reader of fewer bits or bytes fails") {
   holds([] {
     const std::uint64_t number = any_number();
-    const std::size_t width = 1 + below(8);
+    const auto width = static_cast<unsigned>(1 + below(8));
     Payload bytes(wire::varint_bytes(number) + width);
     wire::ByteWriter writer(bytes);
     writer.varint(number);
@@ -179,8 +179,8 @@ TEST_CASE("bytes read back as written, and a reader of fewer bits or bytes fails
     expect(writer.room() == 0, "a varint has the size promised");
     for (std::size_t size = 0; size <= bytes.size(); ++size) {
       wire::ByteReader reader(wire::Bytes(bytes).first(size));
-      const bool right = reader.varint() == number &&
-                         reader.fixed(width) == wire::low_bits(number, 8 * unsigned(width));
+      const bool right =
+          reader.varint() == number && reader.fixed(width) == wire::low_bits(number, 8 * width);
       expect(size == bytes.size() ? right && reader.ok() : !reader.ok(), "only all bytes will do");
     }
     wire::BitBuffer bits;

@@ -1,5 +1,4 @@
 // Everything that can happen to a session, at random and at once. The seed replays it.
-#include <algorithm>
 #include <random>
 
 #include "tests/engine/link/arena.hpp"
@@ -36,9 +35,11 @@ class Storm {
     }));
     CHECK(arena_.fate_of(client_, 0s) == "connected");
     CHECK(client_->state() == ClientState::playing);
-    const auto last_load = std::find_if(seen.story.rbegin(), seen.story.rend(),
-                                        [](const auto& line) { return line.starts_with("load"); });
-    CHECK(*last_load == (level_ == 0 ? "load" : "load " + std::to_string(level_)));
+    std::string last_load;
+    for (const std::string& line : seen.story) {
+      last_load = line.starts_with("load") ? line : last_load;
+    }
+    CHECK(last_load == (level_ == 0 ? "load" : "load " + std::to_string(level_)));
     return arena_.server().stats().traffic.datagrams_sent;
   }
 
