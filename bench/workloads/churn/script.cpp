@@ -149,6 +149,10 @@ void Script::relate(Plan& plan, std::uint32_t neighbour) const {
   const std::uint32_t team_mate = someone(Aspect::team, 3);
   plan.team = team_mate == nobody ? 0 : team(team_mate, tick_of(unit, step));
   plan.contacts = {neighbour, plan.member};
+  if (is_spectator(plan.member)) {
+    // They would keep that right beside their target's, and the two views would differ.
+    plan.member = nobody;
+  }
 
   const std::uint32_t partner = unit ^ 1U;
   const std::uint64_t partner_step = step_at(partner, tick_of(unit, step));
