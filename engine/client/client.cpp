@@ -212,7 +212,9 @@ std::uint32_t Client::tick_rate() const {
 }
 
 ConnectionStats Client::stats() const {
-  return core_->with_uplink([](const Uplink& uplink) { return uplink.stats(); });
+  ConnectionStats stats = core_->with_uplink([](const Uplink& uplink) { return uplink.stats(); });
+  stats.clamped_values = core_->call_clamps();
+  return stats;
 }
 
 const void* Client::get_erased(detail::TypeKey type, SubobjectId target) const {

@@ -252,10 +252,9 @@ Status ClientCore::call(TypeKey type, SubobjectId target, const void* arguments)
     return Status::unsupported;
   }
   const schema::CallLayout& call = mirror_->layout().calls[*index];
-  std::uint64_t clamps = 0;
   call_bits_.clear();
   replication::write_call_head({.call = *index, .target = target}, call_bits_);
-  schema::encode(call.arguments, arguments, call_bits_, clamps);
+  schema::encode(call.arguments, arguments, call_bits_, call_clamps_);
 
   const std::scoped_lock lock(mutex_);
   const session::ClientSession* session = current_session();

@@ -39,6 +39,7 @@ class ClientCore {
     return mirror_ ? mirror_->find(actor) : nullptr;
   }
   [[nodiscard]] const schema::Layout& own_layout() const { return *layout_; }
+  [[nodiscard]] std::uint64_t call_clamps() const { return call_clamps_; }
   [[nodiscard]] io::Time now() const { return clock_->now(); }
 
  private:
@@ -71,6 +72,7 @@ class ClientCore {
   std::uint32_t level_number_ = 0;
   std::array<PlayerId, session::max_seats> players_{};
   wire::BitBuffer call_bits_;
+  std::uint64_t call_clamps_ = 0;
 
   std::mutex mutex_;
   io::Time updated_at_;

@@ -103,6 +103,12 @@ void Roster::on_join(Peer& peer) {
   }
 }
 
+bool Roster::is_playing(PlayerId id) {
+  const Player* player = players_.find(id);
+  return player != nullptr && player->stage == Player::Stage::joined &&
+         network_.peer(player->connection).session.stage() == SessionStage::playing;
+}
+
 void Roster::end_tick() {
   forget_leaver();
   for (const PlayerId id : undecided_) {

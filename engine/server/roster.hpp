@@ -38,6 +38,8 @@ class Roster {
              std::string_view game_text);
   void travel(std::string_view level);
 
+  /// Whether the player has joined the present level. Until then no actor's call can reach them.
+  [[nodiscard]] bool is_playing(PlayerId id);
   [[nodiscard]] Players& players() { return players_; }
   [[nodiscard]] Outlooks& outlooks() { return outlooks_; }
   [[nodiscard]] std::string_view level() const { return level_; }

@@ -160,8 +160,7 @@ Status ServerCore::call(TypeKey type, SubobjectId target, const void* arguments)
                                  .subobject = target.key,
                                  .needs = target.key == 0 ? 0 : require(target, "call").needs};
   if (actor.life != replication::Life::replicated ||
-      (call.options.to == To::owner &&
-       roster_.players().find_present(actor.owner.player) == nullptr)) {
+      (call.options.to == To::owner && !roster_.is_playing(actor.owner.player))) {
     return Status::gone;
   }
   queued.connection = call.options.to == To::owner ? actor.owner.connection : queued.connection;

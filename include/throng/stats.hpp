@@ -74,6 +74,8 @@ struct ConnectionStats {
   /// Reliable data that is not yet acknowledged.
   std::uint64_t queued_bytes = 0;
   Traffic traffic{};
+  /// On a client: arguments of its calls that were out of range or not a number.
+  std::uint64_t clamped_values = 0;
 };
 
 /// Wall time of the steps of one tick.

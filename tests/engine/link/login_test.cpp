@@ -502,6 +502,25 @@ TEST_CASE("a second travel at any moment of the first leaves the client in the s
   }
 }
 
+TEST_CASE("a call to an owner is refused while they load, and arrives from their join on") {
+  Arena arena;
+  TestClient& client = arena.arrive({.config = {.auto_join = false}});
+  arena.run(1s);
+  const std::array kept{arena.server().spawn(Pawn{}, {.owner = arena.applicants.at(0)})};
+  std::uint32_t calls = 0;
+  arena.react = [&](const Event& /*event*/) {
+    CHECK(arena.server().call(kept[0], Tell{calls++}) == Status::ok);
+  };
+  for (const char* next_level : {"mines", "moon"}) {
+    CHECK(arena.server().call(kept[0], Tell{99}) == Status::gone);
+    client->join();
+    arena.run(1s);
+    arena.server().travel(next_level, kept);
+    arena.run(1s);
+  }
+  CHECK(arena.journal_of(client).calls == counted(2));
+}
+
 TEST_CASE("each level has the whole time for loading") {
   Arena arena({.config = {.connection = {.load_timeout_seconds = 5}}});
   TestClient& client = arena.arrive({.config = {.auto_join = false}});

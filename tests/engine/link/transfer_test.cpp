@@ -487,6 +487,19 @@ TEST_CASE("both sides measure round trip, jitter, loss and bytes") {
         Approx(0.9 * static_cast<double>(bytes_sent[0])).epsilon(0.05));
 }
 
+TEST_CASE("a client counts the arguments that it had to clamp") {
+  Schema schema("arena");
+  schema.actor<Pawn>("pawn");
+  schema.call<Ask>("ask").field("number", &Ask::number, Range{0, 10});
+  Rig rig(schema);
+  TestClient& client = rig.join();
+  const ActorId pawn = rig.server().spawn(Pawn{}, {.owner = client.player});
+  rig.run(1s);
+  CHECK(client->call(pawn, Ask{10}) == Status::ok);
+  CHECK(client->call(pawn, Ask{11}) == Status::ok);
+  CHECK(client->stats().clamped_values == 1);
+}
+
 TEST_CASE("a client's clock follows the server's tick and never runs backwards") {
   Arena arena({.faults = {.loss_ratio = 0.1, .delay = 100ms, .jitter = 40ms}});
   TestClient& client = arena.arrive();
