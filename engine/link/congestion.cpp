@@ -9,7 +9,9 @@ using namespace std::chrono_literals;
 
 constexpr io::Duration min_interval = 100ms;
 constexpr io::Duration base_window = 30s;
-constexpr io::Duration tolerated_queue = 25ms;
+/// Above a frame at 30 Hz, by which a peer that polls can be late, and above the time that one full
+/// datagram takes on a link of 32 kB/s. Neither is a queue.
+constexpr io::Duration tolerated_queue = 36ms;
 /// A cut leaves room to empty the queue in about this long.
 constexpr io::Duration drain_time = 500ms;
 constexpr double heavy_loss = 0.35;

@@ -182,7 +182,7 @@ TEST_CASE("through a link of half the budget the round trip stays short, and the
     UNSCOPED_INFO("worst while settling: " << early.worst_round_trip_ms << " ms; then a mean of "
                                            << settled.mean_round_trip_ms << " ms");
     CHECK(settled.worst_round_trip_ms < (2 * to_ms(base)) + 100);
-    CHECK(settled.bytes_per_second > 0.8 * budget / 2);
+    CHECK(settled.bytes_per_second > 0.9 * budget / 2);
   }
   const io::Time freed_at = arena.clock->now();
   CHECK(arena.run_until(
