@@ -75,10 +75,12 @@ void Bot::make_calls(std::uint64_t round, const Observations& seen) {
   const float stick = static_cast<float>(round % 100 + 1) / 100;
   client_.call(possessed_, Input{.forward = 1, .sideways = stick, .turn = -stick});
 
-  const bool ping_is_due = (round + number_) % seen.world->workload().tick_rate == 0;
-  if (ping_is_due && seen.newest_tick < seen.window.last &&
+  // By the server's time, since busy bots skip rounds. The number spreads the bots over the second.
+  const std::uint64_t second = (seen.newest_tick + number_) / seen.world->workload().tick_rate;
+  if (second != pinged_second_ && seen.newest_tick < seen.window.last &&
       client_.call(possessed_, Ping{.number = echoes_.next_ping()}) == Status::ok) {
     echoes_.ping_sent();
+    pinged_second_ = second;
   }
 }
 

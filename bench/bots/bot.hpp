@@ -84,6 +84,7 @@ class Bot {
   Tick viewpoint_tick_ = never;
   MoverWatch movers_;
   EchoCheck echoes_;
+  std::uint64_t pinged_second_ = never;
   std::unique_ptr<churn::Player> churn_;
   /// The actors from this slot on are those that `churn` adds.
   std::uint32_t first_churn_slot_ = churn::nobody;
