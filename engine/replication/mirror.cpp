@@ -116,8 +116,8 @@ void Mirror::set_time(io::Time now) {
   retry_left_ = waiting_.size();
 }
 
-void Mirror::name_asset(AssetId asset, std::string name) {
-  assets_.try_emplace(asset.number, std::move(name));
+void Mirror::name_asset(AssetId asset, std::string_view name) {
+  assets_.try_emplace(asset.number, name);
   retry_left_ = waiting_.size();
 }
 

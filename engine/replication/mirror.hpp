@@ -45,7 +45,7 @@ class Mirror final : private schema::Resolver {
   /// The steps that follow despawn every actor.
   void clear(Tick tick);
   void set_time(io::Time now);
-  void name_asset(AssetId asset, std::string name);
+  void name_asset(AssetId asset, std::string_view name);
 
   /// The server has broken the protocol, and nothing more will be applied.
   [[nodiscard]] bool broken() const { return broken_; }

@@ -231,7 +231,7 @@ SharedUpdate ObjectStore::share(std::uint32_t row, schema::Rights rights, Tick t
 }
 
 bool ObjectStore::is_due(const Value& value, const Field& field, const Recipient& recipient,
-                         const wire::BitBuffer* baseline) const {
+                         const wire::BitBuffer* baseline) {
   if ((value.right & recipient.rights) == 0) {
     return false;
   }

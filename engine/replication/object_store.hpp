@@ -59,8 +59,8 @@ class ObjectStore {
   ObjectStore& operator=(const ObjectStore&) = delete;
   ~ObjectStore();
 
-  /// A copy of `state`, or with null the default. Its frozen fields start as the baseline.
-  [[nodiscard]] std::uint32_t create(const void* state, const schema::Baseline& baseline);
+  /// A copy of `from`, or with null the default. Its frozen fields start as the baseline.
+  [[nodiscard]] std::uint32_t create(const void* from, const schema::Baseline& baseline);
   void release(std::uint32_t row);
 
   /// It stays where it is until released.
@@ -96,8 +96,8 @@ class ObjectStore {
   void add_row();
   bool freeze_large(std::uint32_t row, const schema::Value& value, const void* memory,
                     Freezer& freezer);
-  [[nodiscard]] bool is_due(const schema::Value& value, const Field& field,
-                            const Recipient& recipient, const wire::BitBuffer* baseline) const;
+  [[nodiscard]] static bool is_due(const schema::Value& value, const Field& field,
+                                   const Recipient& recipient, const wire::BitBuffer* baseline);
   void write_field(std::uint32_t row, std::size_t index, Tick acked, wire::BitBuffer& out) const;
 
   [[nodiscard]] std::size_t first_field(std::uint32_t row) const { return row * field_count_; }

@@ -137,10 +137,10 @@ class View {
   void settle_snapshots(const Round& round);
   void on_spawned(const Round& round, std::uint32_t slot);
   void leave_first_view(std::uint32_t slot);
-  void activate(const Round& round, std::uint32_t slot);
-  void set_pause(const Round& round, std::uint32_t slot, unsigned cause, bool on);
-  void close(const Round& round, std::uint32_t slot, DespawnReason reason);
-  void send_signal(const Round& round, std::uint32_t slot, ActorMessage kind);
+  void activate(const Round& round, std::uint32_t number);
+  void set_pause(const Round& round, std::uint32_t number, unsigned cause, bool on);
+  void close(const Round& round, std::uint32_t number, DespawnReason reason);
+  static void send_signal(const Round& round, std::uint32_t slot, ActorMessage kind);
   void report_whole(const Round& round);
   [[nodiscard]] bool is_whole(const Round& round, ActorIndex actor) const;
 
@@ -153,24 +153,24 @@ class View {
   [[nodiscard]] bool lacks_carrier(const Round& round, ActorIndex actor) const;
   void review(const Round& round, ActorIndex actor);
   void open(const Round& round, const relevancy::Sighting& sighting);
-  void keep(const Round& round, std::uint32_t slot, const relevancy::Sighting& sighting);
-  void lose(const Round& round, std::uint32_t slot);
-  void set_pace(const Round& round, std::uint32_t slot, float distance_squared);
-  void review_rights(const Round& round, std::uint32_t slot);
+  void keep(const Round& round, std::uint32_t number, const relevancy::Sighting& sighting);
+  void lose(const Round& round, std::uint32_t number);
+  void set_pace(const Round& round, std::uint32_t number, float distance_squared);
+  void review_rights(const Round& round, std::uint32_t number);
   [[nodiscard]] schema::Rights rights_for(const Actor& actor) const;
   void run_filters(const Round& round);
   void run_filter(const Round& round, const ActorTest& filter,
                   std::span<const std::uint32_t> slots);
 
   // view_calls.cpp: all that goes on the actors' channels.
-  void finish_attention(const Round& round, ActorIndex actor);
-  void queue_call(const Round& round, std::uint32_t slot, const QueuedCall& call);
+  void finish_attention(const Round& round, ActorIndex index);
+  void queue_call(const Round& round, std::uint32_t number, const QueuedCall& call);
   /// Sends the actor's state first, unless the client is sure to have it as of `needs`.
   void send_reliably(const Round& round, std::uint32_t slot, Tick needs, wire::Bytes call);
   void send_postponed(const Round& round);
   /// The newest tick whose whole state the client has, or has coming on the reliable channel.
   [[nodiscard]] Tick assured(std::uint32_t slot) const;
-  void send_snapshot(const Round& round, std::uint32_t slot);
+  void send_snapshot(const Round& round, std::uint32_t number);
   void release_passengers(const Round& round);
   void name_assets(const Round& round, std::uint32_t slot, wire::BitReader update);
   void name_assets(const Round& round, const QueuedCall& call);

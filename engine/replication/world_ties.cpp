@@ -28,7 +28,7 @@ void World::tie(ActorIndex index, ActorIndex new_parent, Ties Extras::* tree) {
   if (const ActorIndex old_parent = parent(index, tree); old_parent != no_actor) {
     // From the back, where the callers that empty a list take from.
     std::vector<ActorIndex>& siblings = (extras(old_parent).*tree).children;
-    *std::find(siblings.rbegin(), siblings.rend(), index) = siblings.back();
+    *std::ranges::find(siblings.rbegin(), siblings.rend(), index) = siblings.back();
     siblings.pop_back();
     (extras(index).*tree).parent = no_actor;
   }

@@ -47,7 +47,7 @@ bool read_bytes(const Value& value, wire::BitReader& reader, Container* containe
   bool changed = container->size() != size;
   container->resize(size);
   for (auto& element : *container) {
-    const auto byte = static_cast<typename Container::value_type>(reader.read(8));
+    const auto byte = static_cast<Container::value_type>(reader.read(8));
     changed = changed || element != byte;
     element = byte;
   }

@@ -41,6 +41,18 @@ std::uint32_t burst_packets(const ServerConfig& config) {
          (config.limits.client_packets_per_second / config.server.tick_rate);
 }
 
+/// Between ticks a connection falls out of the cache. This fetches it while another is served.
+void prefetch(const Connection* connection) {
+  const auto* bytes = reinterpret_cast<const std::byte*>(connection);
+  for (std::size_t offset = 0; connection != nullptr && offset < sizeof(Connection); offset += 64) {
+    __builtin_prefetch(bytes + offset, 1);
+  }
+}
+
+link::ConnectionId id_of(const io::Datagram& packet) {
+  return link::read_packet_header(packet.bytes()).value_or(link::PacketHeader{}).id;
+}
+
 std::size_t remote_receivers(const ServerEnvironment& environment) {
   return environment.listener ? environment.listener->receivers() : 0;
 }
@@ -107,9 +119,12 @@ void Network::read_shard(std::size_t index, Worker& worker, bool for_game) {
        count == worker.incoming.size() && allowance != 0;) {
     count = routes_.pop(index, worker.incoming);
     allowance -= std::min(allowance, count);
-    for (io::Datagram& packet : std::span(worker.incoming).first(count)) {
-      const link::ConnectionId id =
-          link::read_packet_header(packet.bytes()).value_or(link::PacketHeader{}).id;
+    for (std::size_t item = 0; item < count; ++item) {
+      if (item + 1 < count) {
+        prefetch(connections_[link::slot_of(id_of(worker.incoming[item + 1]))].get());
+      }
+      io::Datagram& packet = worker.incoming[item];
+      const link::ConnectionId id = id_of(packet);
       routes_.done(link::slot_of(id));
       if (Connection* connection = connection_for(packet, id, shard)) {
         connection->receive(packet);
@@ -153,7 +168,9 @@ Connection* Network::connection_for(const io::Datagram& packet, link::Connection
 template <class Write>
 void Network::write_shard(Shard& shard, Worker& worker, Write write) {
   io::Time now = environment_.clock->now();
-  for (Connection* connection : shard.connections) {
+  for (std::size_t item = 0; item < shard.connections.size(); ++item) {
+    Connection* connection = shard.connections[item];
+    prefetch(item + 1 < shard.connections.size() ? shard.connections[item + 1] : nullptr);
     const bool is_local = connection->link().path().peer.family == Address::Family::local;
     write(*connection, is_local ? worker.local : worker.remote, now);
     if (worker.remote.size() + worker.local.size() >= batch_datagrams) {

@@ -19,7 +19,7 @@ class Outlooks {
   [[nodiscard]] Outlook& edit(PlayerId id);
   void spectate(PlayerId id, PlayerId target);
   /// Call before the actor is destroyed, torn off or given to another.
-  void end_possession(replication::ActorIndex actor);
+  void end_possession(replication::ActorIndex index);
   /// An actor that some player had a setting for is gone, and its index will be used again.
   void drop_stale_settings();
 

@@ -83,9 +83,9 @@ using Codec =
 /// clamp. `decode(std::span<const std::byte>, V&)` gets a peer's bytes, and returns false for bad
 /// ones. Two builds must use the same name for the same encoding.
 template <class V, class Encode, class Decode>
-[[nodiscard]] Custom custom_codec(std::string name, std::uint32_t max_bytes, Encode encode,
+[[nodiscard]] Custom custom_codec(const std::string& name, std::uint32_t max_bytes, Encode encode,
                                   Decode decode) {
-  return {.name = std::move(name),
+  return {.name = name,
           .max_bytes = max_bytes,
           .key = detail::type_key<V>(),
           .encode =

@@ -75,9 +75,8 @@ class ClassBuilder {
   }
 
   /// Declares a preset. A spawn that names it sends only the fields that differ.
-  ArchetypeId archetype(std::string name, const T& state) {
-    info().archetypes.push_back(
-        {.name = std::move(name), .state = std::make_shared<const T>(state)});
+  ArchetypeId archetype(const std::string& name, const T& state) {
+    info().archetypes.push_back({.name = name, .state = std::make_shared<const T>(state)});
     return {.class_id = id(), .number = static_cast<std::uint32_t>(info().archetypes.size())};
   }
 
@@ -163,10 +162,9 @@ class Schema {
 
   /// Declares a call, which can be made on any actor or subobject. Each needs a struct of its own.
   template <class T>
-  CallBuilder<T> call(std::string name, CallOptions options = {}) {
+  CallBuilder<T> call(const std::string& name, CallOptions options = {}) {
     info_.calls.push_back(
-        {.arguments = {.name = std::move(name), .type = detail::describe_type<T>()},
-         .options = options});
+        {.arguments = {.name = name, .type = detail::describe_type<T>()}, .options = options});
     return {info_, info_.calls.size() - 1};
   }
 

@@ -6,8 +6,5 @@ throng_test(simulation_tests
     simulation/witness.cpp
   LINKS throng_rig)
 
-foreach(folder IN ITEMS link replication)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(link)
+add_subdirectory(replication)

@@ -35,8 +35,8 @@ void run_client(TestClient& entry) {
 
 }  // namespace
 
-Rig::Rig(const Schema& game, const RigOptions& options)
-    : schema(game),
+Rig::Rig(Schema game, const RigOptions& options)
+    : schema(std::move(game)),
       clock(std::make_shared<io::VirtualClock>(options.uptime)),
       network(clock, options.seed),
       server_address(address_of("10.0.0.1:7777")),

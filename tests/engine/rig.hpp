@@ -42,7 +42,7 @@ struct ClientOptions {
 };
 
 struct Closed {
-  CloseReason reason{};
+  CloseReason reason = CloseReason::left;
   std::string text{};
 };
 
@@ -65,13 +65,13 @@ struct TestClient {
 
 struct Departure {
   PlayerId player{};
-  CloseReason reason{};
+  CloseReason reason = CloseReason::left;
   std::string text{};
 };
 
 class Rig {
  public:
-  explicit Rig(const Schema& game, const RigOptions& options = {});
+  explicit Rig(Schema game, const RigOptions& options = {});
   Rig(const Rig&) = delete;
   Rig& operator=(const Rig&) = delete;
   ~Rig();

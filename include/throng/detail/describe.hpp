@@ -84,7 +84,7 @@ TypeInfo describe_type() {
 
 template <Array V>
 ContainerInfo describe_container() {
-  using Item = typename V::value_type;
+  using Item = V::value_type;
   static_assert(!std::same_as<Item, bool>, "std::vector<bool> holds no bools: use std::uint8_t");
   return {
       .size = [](const void* array) { return static_cast<const V*>(array)->size(); },
@@ -122,10 +122,8 @@ std::size_t offset_in(const Whole& whole, const Part& part) {
 
 template <class V>
 FieldInfo describe_value(std::string name, Codec codec, const FieldOptions& options) {
-  FieldInfo field{.name = std::move(name),
-                  .type = value_type<V>(),
-                  .options = options,
-                  .held_as = describe_type<V>()};
+  FieldInfo field{.type = value_type<V>(), .options = options, .held_as = describe_type<V>()};
+  field.name = std::move(name);
   const auto* custom = std::get_if<Custom>(&codec);
   const auto* nested = std::get_if<Nested>(&codec);
   if (custom != nullptr && custom->key == type_key<V>()) {
