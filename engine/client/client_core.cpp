@@ -216,8 +216,8 @@ const Event* ClientCore::open_control(const link::Letter& letter) {
     players_[gone->seat] = {};
     return show(Left{gone->player, gone->seat, gone->reason, gone->text}, gone->player);
   }
-  if (auto* asset = std::get_if<session::AssetName>(message)) {
-    mirror_->name_asset(asset->asset, std::move(asset->name));
+  if (const auto* asset = std::get_if<session::AssetName>(message)) {
+    mirror_->name_asset(asset->asset, asset->name);
   } else if (const auto* keys = std::get_if<session::KeysGone>(message)) {
     gone_keys_.assign(keys->keys.rbegin(), keys->keys.rend());
   }

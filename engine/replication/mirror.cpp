@@ -39,7 +39,7 @@ class Mirror::Needs final : public schema::Resolver {
 
   bool actor = false;
   bool asset = false;
-  bool subobjects = false;  ///< It changes them, and so must not pass a call on one.
+  bool subobjects = false;  ///< It changes them, or is a call on one.
 
  private:
   const Mirror& mirror_;
@@ -87,7 +87,6 @@ bool Mirror::step() {
 
 void Mirror::feed(const link::Letter& letter) {
   tidy();
-  retry_left_ = waiting_.size();
   if (broken_) {
     return;
   }
@@ -212,9 +211,13 @@ void Mirror::admit(Replica& replica, ActorMessage kind, wire::BitReader& reader,
     reader = end;
     return;
   }
-  // State and unreliable calls may pass reliable calls that wait for a reference.
-  const bool may_pass = replica.holds_messages() && replica.extras->held_updates == 0 &&
-                        (is_call ? !reliable : kind == ActorMessage::update && !needs.subobjects);
+  // State and unreliable calls may pass reliable calls that wait for a reference, unless the state
+  // could remove the subobject that one of those is for.
+  const bool may_pass =
+      replica.holds_messages() && replica.extras->held_updates == 0 &&
+      (is_call ? !reliable
+               : kind == ActorMessage::update &&
+                     (!needs.subobjects || replica.extras->held_on_subobjects == 0));
   if (!replica.held_by_game && !needs.actor && !needs.asset &&
       (!replica.holds_messages() || may_pass)) {
     apply(replica, kind, reader);
@@ -228,11 +231,13 @@ void Mirror::admit(Replica& replica, ActorMessage kind, wire::BitReader& reader,
   }
   HeldMessage& message = extras.held->emplace_back(
       HeldMessage{.head = {.kind = kind, .tick = tick_},
-                  .give_up_at = reliable ? now_ + reference_patience : io::Time{}});
+                  .give_up_at = reliable ? now_ + reference_patience : io::Time{},
+                  .on_subobjects = needs.subobjects});
   wire::copy_bits(reader, end.position() - reader.position(), message.bits);
   extras.held_updates += kind == ActorMessage::update ? 1 : 0;
+  extras.held_on_subobjects += message.on_subobjects ? 1 : 0;
   held_bytes_ += message.weight();
-  retry_left_ = waiting_.size();
+  retry_left_ = held_bytes_ > max_held_bytes ? waiting_.size() : retry_left_;
   reader = end;
 }
 
@@ -243,12 +248,13 @@ void Mirror::scan(const Replica& replica, ActorMessage kind, wire::BitReader& re
     if (reader.ok()) {
       schema::decode(layout_->calls[head.call].arguments, reader, nullptr, needs);
     }
+    needs.subobjects = head.target.key != 0;
   } else if (kind == ActorMessage::update) {
     const UpdateHead head = reader.flag() ? read_full_head(reader, *layout_) : UpdateHead{};
     skip_update(*layout_, *replica.layout, head, reader, needs);
     const bool same_carrier = replica.extras && head.carrier == replica.extras->carrier;
     needs.actor = head.carrier && *head.carrier && !same_carrier && find(*head.carrier) == nullptr;
-    needs.subobjects = head.has_subobjects || head.spawn;
+    needs.subobjects = head.has_subobjects;
   }
 }
 
@@ -268,6 +274,7 @@ bool Mirror::apply_held(Replica& replica, bool force) {
   const HeldMessage message = std::move(extras.held->front());
   extras.held->pop_front();
   extras.held_updates -= message.head.kind == ActorMessage::update ? 1 : 0;
+  extras.held_on_subobjects -= message.on_subobjects ? 1 : 0;
   held_bytes_ -= message.weight();
   if (extras.held->empty()) {
     extras.held.reset();
@@ -286,11 +293,9 @@ bool Mirror::apply_held(Replica& replica, bool force) {
 bool Mirror::retry_held() {
   for (retry_left_ = std::min(retry_left_, waiting_.size()); retry_left_ != 0; --retry_left_) {
     Replica& replica = *waiting_[waiting_.size() - retry_left_];
-    const bool was_unborn = replica.stage == Replica::Stage::unborn;
     const bool overflowing = held_bytes_ > max_held_bytes;
     replica.held_by_game = replica.held_by_game && !overflowing;
     if (apply_held(replica, overflowing)) {
-      retry_left_ = was_unborn ? waiting_.size() : retry_left_;
       return true;
     }
   }

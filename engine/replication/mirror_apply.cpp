@@ -110,6 +110,7 @@ void Mirror::apply_update(Replica& replica, const UpdateHead& head, wire::BitRea
   }
   if ((first || head.has_subobjects) && reader.ok()) {
     tell_holders(replica.id);
+    retry_left_ = waiting_.size();  // This may be what they are waiting for.
   }
 }
 

@@ -25,6 +25,7 @@ struct HeldMessage {
   MessageHead head{};
   wire::BitBuffer bits{};
   io::Time give_up_at{};  ///< On actors that it refers to.
+  bool on_subobjects = false;
 
   [[nodiscard]] std::size_t weight() const { return sizeof(HeldMessage) + bits.bytes().size(); }
 };
@@ -39,6 +40,7 @@ struct ReplicaExtras {
   std::vector<std::uint64_t> targets;  ///< The actors that it refers to.
   std::unique_ptr<std::deque<HeldMessage>> held;
   std::size_t held_updates = 0;
+  std::size_t held_on_subobjects = 0;
 };
 
 /// A client's copy of one actor. Small structs lie in it, so that an update touches one place.

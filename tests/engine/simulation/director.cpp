@@ -249,8 +249,10 @@ void Director::change_audience(ModelActor& actor) {
 void Director::call(ModelActor& actor) {
   std::size_t index = 0;
   if (ModelPlayer* player = pick_player(index); player != nullptr && dice_.one_in(3)) {
-    expect(server_.call(player->pawn->id, game::Whisper{++player->whispers.sent}) == Status::ok,
-           "a call to an owner is queued");
+    const Status status = server_.call(player->pawn->id, game::Whisper{player->whispers.sent + 1});
+    expect(status == Status::ok || (status == Status::gone && model_.travelled),
+           "a call to an owner is queued, unless they are between levels");
+    player->whispers.sent += status == Status::ok ? 1 : 0;
   } else if (dice_.one_in(2)) {
     server_.call(actor.id, game::Spark{++actor.sparks});
   } else {
