@@ -100,7 +100,8 @@ void ClientCore::report_to_server() {
   }
   for (const replication::Rejection& rejection : mirror_->rejections()) {
     session->send(session::Reject{
-        rejection.actor, std::string(wire::cut_text(rejection.text, session::max_reason_bytes))});
+        rejection.actor, std::string(wire::cut_text(rejection.text, session::max_reason_bytes)),
+        rejection.slot, rejection.epoch});
   }
   mirror_->rejections().clear();
   if (mirror_->broken()) {

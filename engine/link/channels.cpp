@@ -107,7 +107,7 @@ void Channels::on_outcome(std::size_t bunches, bool delivered) {
       closed_slots_.push_back(stream.number);
       close_actor(stream.number);
     }
-    holding_ = holding_ && streams_[0]->out.held_bytes() != 0;
+    holding_ = holding_ && streams_[0]->out.outstanding().begin < hold_until_;
   }
 }
 

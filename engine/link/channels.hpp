@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -44,8 +45,13 @@ class Channels {
   // Sending. The caller checks sizes against the limit.
 
   void send_control(Bytes message);
-  /// Nothing but control is sent until all the control messages so far are acknowledged.
-  void hold_for_control() { holding_ = true; }
+  /// Where the control messages so far end.
+  [[nodiscard]] std::uint64_t control_end() const { return streams_[0]->out.outstanding().end; }
+  /// Nothing but control is sent until the control channel is acknowledged up to there.
+  void hold_for_control(std::uint64_t end) {
+    hold_until_ = std::max(hold_until_, end);
+    holding_ = streams_[0]->out.outstanding().begin < hold_until_;
+  }
   /// On a message channel, or as a call on lane 0. False if an unreliable one found no room.
   bool send(std::uint32_t lane, Bytes message, io::Time now);
   void send_actor(std::uint32_t slot, Bytes message, bool final = false);
@@ -129,6 +135,7 @@ class Channels {
 
   bool closes_actors_;
   bool holding_ = false;
+  std::uint64_t hold_until_ = 0;
   std::uint64_t first_offset_;
   MessageLimits limits_;
   Window send_window_;

@@ -96,6 +96,7 @@ GateAnswer Gate::on_response(const io::DatagramView& datagram, io::Time now,
   if (!offer) {
     return {.drop = DropReason::bad_handshake};
   }
+  limiter_.count_exchange();
   // Only now: whoever merely saw the sealed ticket go by must not be able to use it up.
   const Verdict verdict = reserve(std::to_integer<std::uint8_t>(offer->front()), now);
   if (verdict.id != 0 && ticket && !tickets_.use(*ticket, now, wall)) {

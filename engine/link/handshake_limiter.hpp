@@ -18,11 +18,13 @@ class HandshakeLimiter {
         by_address_(buckets, TokenBucket(per_address_second, per_address_second)),
         hash_key_(hash_key) {}
 
+  /// For each attempt. An attempt is refused too while no exchange could follow it.
   [[nodiscard]] bool allow(const Address& client, io::Time now) {
-    // The address pays first, so that one host cannot drain what all of them share.
-    const bool exempt = client.is_loopback();
-    return (exempt || bucket_of(client).try_spend(1, now)) && all_.try_spend(1, now);
+    all_.refill(now);
+    return (client.is_loopback() || bucket_of(client).try_spend(1, now)) && all_.tokens() >= 1;
   }
+  /// Only an attempt that passed every check takes from what all addresses share.
+  void count_exchange() { all_.spend(1); }
 
  private:
   /// Addresses share a bucket by a secret hash, so nobody can choose whom to share with.

@@ -82,9 +82,6 @@ void Link::challenge_new_path(Outbound& out, io::Time now) {
 
 bool Link::write_urgent(Flight& flight) {
   const io::Time now = flight.now();
-  if (phase_ == Phase::flushing && now >= phase_deadline_) {
-    enter(Phase::closing, now);
-  }
   if (path_token_ && !closed() && flight.make_room(path_frame_bytes)) {
     write_frame(flight.frames(), Frame::path_response);
     flight.frames().fixed(*path_token_, 8);
@@ -100,7 +97,7 @@ bool Link::write_urgent(Flight& flight) {
 
 void Link::finish(Flight& flight) {
   const io::Time now = flight.now();
-  if (phase_ == Phase::flushing && channels_.queued_bytes() == 0) {
+  if (phase_ == Phase::flushing && (channels_.queued_bytes() == 0 || now >= phase_deadline_)) {
     enter(Phase::closing, now);
   }
   if (phase_ == Phase::closing) {

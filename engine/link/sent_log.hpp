@@ -68,7 +68,9 @@ class SentLog {
   /// Gives up on the packets that have gone unanswered for a round-trip timeout.
   template <class Outcome>
   void expire(io::Time now, io::Duration period, Outcome outcome) {
-    const io::Duration timeout = round_trip_.timeout(period) * (1 << backoff_);
+    // The peer's acks steer the estimate, so without a cap it could make us keep records for hours.
+    const io::Duration timeout =
+        std::min<io::Duration>(round_trip_.timeout(period) * (1 << backoff_), memory / 2);
     bool repeats = false;
     for (; settled_ < packets_.size() && now - packets_[settled_].sent_at > timeout; ++settled_) {
       repeats = repeats || packets_[settled_].bunches != 0 || packets_[settled_].state_runs != 0;

@@ -309,7 +309,10 @@ void Mirror::release(Replica& replica) {
 
 void Mirror::reject(Replica& replica, std::string_view text) {
   if (std::ranges::find(endings_, &replica, &Ending::replica) == endings_.end()) {
-    rejections_.push_back({.actor = replica.id, .text = std::string(text)});
+    rejections_.push_back({.actor = replica.id,
+                           .text = std::string(text),
+                           .slot = replica.slot,
+                           .epoch = replica.epoch});
     endings_.push_back({.replica = &replica, .reason = DespawnReason::rejected});
   }
 }
@@ -346,7 +349,10 @@ std::vector<ActorId> Mirror::actors() const {
 }
 
 ActorId Mirror::possessed(Seat seat) const {
-  return seat < possessed_.size() ? possessed_[seat] : ActorId{};
+  const auto found =
+      std::ranges::find_if(possessed_.rbegin(), possessed_.rend(),
+                           [&](const Replica* replica) { return replica->ownership.seat == seat; });
+  return found == possessed_.rend() ? ActorId{} : (*found)->id;
 }
 
 std::optional<Vec3> Mirror::world_position(ActorId actor) const {

@@ -21,6 +21,8 @@ namespace throng::replication {
 struct Rejection {
   ActorId actor{};
   std::string text{};
+  std::uint32_t slot = 0;
+  std::uint8_t epoch = 0;
 };
 
 /// A client's copy of the world, for one connection. It works in small steps, and takes the next
@@ -153,7 +155,8 @@ class Mirror final : private schema::Resolver {
   ActorId torn_off_{};
   std::vector<Ending> endings_;
   std::unordered_map<std::uint64_t, Replica*> by_id_;
-  std::array<ActorId, 16> possessed_{};
+  /// In the order of the news. A seat may have two while an update is late.
+  std::vector<const Replica*> possessed_;
   std::vector<schema::Object> arguments_;
 
   io::Time now_{};

@@ -127,7 +127,10 @@ bool Mirror::give_birth(Replica& replica, const SpawnHead& spawn) {
   }
   if (!problem.empty()) {
     replica.stage = Replica::Stage::ignored;
-    rejections_.push_back({.actor = replica.id, .text = std::move(problem)});
+    rejections_.push_back({.actor = replica.id,
+                           .text = std::move(problem),
+                           .slot = replica.slot,
+                           .epoch = replica.epoch});
     return false;
   }
   replica.create_state();
@@ -144,10 +147,10 @@ void Mirror::set_ownership(Replica& replica, Ownership ownership) {
   if (replica.ownership == ownership) {
     return;
   }
-  std::ranges::replace(possessed_, replica.id, ActorId{});
+  std::erase(possessed_, &replica);
   replica.ownership = ownership;
   if (ownership.possessed) {
-    possessed_[ownership.seat] = replica.id;
+    possessed_.push_back(&replica);
   }
   note(body_of(replica),
        EventBox(OwnerChanged{.actor = replica.id,
@@ -227,7 +230,7 @@ void Mirror::despawn(Replica& replica, DespawnReason reason) {
     }
     std::erase(waiting_, &replica);
   }
-  std::ranges::replace(possessed_, replica.id, ActorId{});
+  std::erase(possessed_, &replica);
   forget_targets(replica);
   if (reason == DespawnReason::rejected) {
     replica.stage = Replica::Stage::ignored;

@@ -46,6 +46,7 @@ struct Slot {
   std::uint16_t patience = 0;
   std::uint16_t flags = 0;
   std::uint8_t ownership = 0;  ///< Packed.
+  std::uint8_t epoch = 0;      ///< Of its channel.
 
   [[nodiscard]] bool has(unsigned any_of) const { return (flags & any_of) != 0; }
   void set(unsigned bits, bool on = true) {
@@ -105,6 +106,9 @@ class SlotTable {
   [[nodiscard]] schema::Rights rights(std::uint32_t slot) const { return rights_[slot]; }
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(slots_.size()); }
   [[nodiscard]] std::size_t taken() const { return taken_count_; }
+
+  /// Taken slots whose actor is gone.
+  [[nodiscard]] std::size_t unlinked() const { return taken_count_ - by_actor_.size(); }
 
   /// Those whose actor is awake, or has something unsent. Only these cost a tick anything.
   [[nodiscard]] SlotSet& active() { return active_; }

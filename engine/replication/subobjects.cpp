@@ -44,6 +44,14 @@ void Subobjects::remove(std::uint32_t key, Stores& stores) {
   });
 }
 
+void Subobjects::mark_leaving(std::uint32_t key) {
+  for (Subobject& subobject : list_) {
+    const Subobject* parent = find(subobject.parent);
+    subobject.leaving =
+        subobject.leaving || subobject.key == key || (parent != nullptr && parent->leaving);
+  }
+}
+
 void Subobjects::release_all(Stores& stores) {
   for (const Subobject& subobject : std::exchange(list_, {})) {
     stores[subobject.class_index]->release(subobject.row);

@@ -19,7 +19,8 @@ struct Subobject {
   std::uint32_t row = 0;
   schema::Rights needs = 0;  ///< Its own audience and its parents': a viewer must be in them all.
   bool edited = true;
-  Tick born = 0;  ///< 0 until it is first frozen.
+  bool leaving = false;  ///< Gone for the game, but clients keep it for this tick's calls.
+  Tick born = 0;         ///< 0 until it is first frozen.
   Tick changed = 0;
 
   [[nodiscard]] bool visible_with(schema::Rights rights) const { return (needs & rights) == needs; }
@@ -37,6 +38,8 @@ class Subobjects {
   std::uint32_t add(Subobject subobject, const Stores& stores);
   /// With all that hang on it.
   void remove(std::uint32_t key, Stores& stores);
+  /// Marks it, and all that hang on it, as `leaving`.
+  void mark_leaving(std::uint32_t key);
   void release_all(Stores& stores);
 
   [[nodiscard]] Subobject* find(std::uint32_t key);

@@ -19,9 +19,10 @@ void View::start() {
   running_ = gather_now_ = building_first_view_ = first_gather_ = true;
 }
 
-bool View::reject(ActorIndex actor) {
+bool View::reject(ActorIndex actor, std::uint32_t channel, std::uint8_t epoch) {
   const std::optional slot = slots_.find(actor);
-  if (!slot || slots_[*slot].has(Slot::rejected)) {
+  if (!slot || *slot != channel || slots_[*slot].epoch != epoch ||
+      slots_[*slot].has(Slot::rejected)) {
     return false;
   }
   slots_[*slot].set(Slot::rejected);
@@ -188,6 +189,8 @@ void View::close(const Round& round, std::uint32_t number, DespawnReason reason)
   const DespawnReason told = slot.has(Slot::temporary) ? DespawnReason::torn_off : reason;
   message.write(static_cast<std::uint8_t>(stopping_ ? DespawnReason::travel : told), 2);
   round.link.channels().send_actor(number, message.bytes(), true);
+  notices_.names_first =
+      notices_.names_first || (told != DespawnReason::out_of_view && named_assets_.size() != 0);
   slot.set(Slot::closing);
   slot.set(Slot::farewell, reason != DespawnReason::out_of_view);
   slots_.active().set(number, false);

@@ -67,6 +67,7 @@ struct Round {
 struct ViewNotices {
   bool complete = false;
   std::vector<AssetId> assets{};
+  bool names_first = false;  ///< This tick's despawns must not overtake the assets' names.
   /// An actor of this class is too large for one message, so the connection cannot go on.
   const schema::ClassLayout* oversized = nullptr;
 };
@@ -87,8 +88,8 @@ class View {
   /// Makes the next update() look at everything again, as after a change of policy.
   void refresh() { gather_now_ = review_all_ = true; }
   void attend(ActorIndex actor) { attention_.push_back(actor); }
-  /// For an actor that it shows. False if that was rejected already.
-  bool reject(ActorIndex actor);
+  /// For an actor that it shows. False if that spawn of it was rejected already, or is over.
+  bool reject(ActorIndex actor, std::uint32_t channel, std::uint8_t epoch);
 
   /// The client has had every despawn.
   [[nodiscard]] bool stopped() const { return !running_ && slots_.taken() == 0; }
@@ -97,6 +98,7 @@ class View {
   [[nodiscard]] bool has_named(AssetId asset) const {
     return named_assets_.find(asset.number) != nullptr;
   }
+  [[nodiscard]] std::size_t postponed_bytes() const { return postponed_bytes_; }
   [[nodiscard]] const SlotTable& slots() const { return slots_; }
   [[nodiscard]] const relevancy::Viewer& viewer() const { return watchers_.viewer; }
 
@@ -126,9 +128,12 @@ class View {
     std::size_t bytes = 0;
   };
 
-  /// A reliable call on an actor that is back in view while its despawn is still on the way.
+  /// A reliable call that must follow state which cannot be sent yet: its actor is paused, or is
+  /// back in view while its despawn is still on the way.
   struct Postponed {
     ActorIndex actor = 0;
+    Tick needs = 0;
+    bool to_owner = false;
     std::vector<std::byte> bytes{};
   };
 
@@ -182,6 +187,7 @@ class View {
   [[nodiscard]] bool select(const Round& round, std::size_t cost, std::size_t budget);
   [[nodiscard]] std::size_t encode_candidates(const Round& round);
   [[nodiscard]] bool encode(const Round& round, relevancy::Candidate& candidate);
+  void send_large_updates(const Round& round);
   void emit(const Round& round, link::Flight& flight);
 
   std::uint32_t connection_;
@@ -206,6 +212,7 @@ class View {
   std::vector<Passenger> passengers_;
   std::vector<std::byte> passenger_bytes_;
   std::vector<Postponed> postponed_;
+  std::size_t postponed_bytes_ = 0;
   std::vector<ActorIndex> assembling_;
   relevancy::FlatMap<std::uint32_t, Tick> out_of_range_since_;
   relevancy::FlatMap<std::uint64_t, bool> named_assets_;

@@ -41,6 +41,9 @@ void View::finish_attention(const Round& round, ActorIndex index) {
   const Actor& actor = round.world.actor(index);
   const News& news = round.world.news();
   Slot& slot = slots_[*number];
+  if (parting_ && !slot.has(Slot::ended)) {
+    slots_.rights(*number) = rights_for(actor);
+  }
   const bool open = !slot.has(Slot::ended | Slot::rejected);
   if (open || (slot.has(Slot::wanted_again) && actor.life == Life::replicated)) {
     for (std::uint32_t call = actor.first_call; call != no_call; call = news.call(call).next) {
@@ -68,7 +71,9 @@ void View::queue_call(const Round& round, std::uint32_t number, const QueuedCall
   const bool returning = slot.has(Slot::closing);
   const schema::Rights rights =
       returning ? rights_for(round.world.actor(actor)) : slots_.rights(number);
-  const Subobject* subobject = round.world.find_subobject(actor, call.subobject);
+  const Extras* extras = round.world.actor(actor).extras.get();
+  const Subobject* subobject =
+      extras == nullptr ? nullptr : extras->subobjects.find(call.subobject);
   const bool to_owner = call.connection != no_connection;
   if ((to_owner ? call.connection != connection_ : slot.has(Slot::any_pause)) ||
       (schema::right_of(layout.options.audience, layout.options.audience_number) & rights) == 0 ||
@@ -81,13 +86,18 @@ void View::queue_call(const Round& round, std::uint32_t number, const QueuedCall
 
   const Tick born = subobject == nullptr ? 1 : subobject->born;
   const wire::Bytes bytes = round.world.news().bytes(call);
-  if (returning) {
-    if (layout.options.reliable) {
-      postponed_.push_back({.actor = actor, .bytes = {bytes.begin(), bytes.end()}});
+  if (layout.options.reliable) {
+    const bool held_up =
+        slot.has(Slot::any_pause) &&
+        (assured(number) < born ||
+         std::ranges::find(postponed_, actor, &Postponed::actor) != postponed_.end());
+    if (returning || held_up) {
+      postponed_.push_back({actor, born, to_owner, {bytes.begin(), bytes.end()}});
+      postponed_bytes_ += sizeof(Postponed) + bytes.size();
+    } else {
+      send_reliably(round, number, born, bytes);
     }
-  } else if (layout.options.reliable) {
-    send_reliably(round, number, born, bytes);
-  } else if (passenger_bytes_.size() < max_passenger_bytes) {
+  } else if (!returning && passenger_bytes_.size() < max_passenger_bytes) {
     passengers_.push_back({.slot = number,
                            .actor = actor,
                            .needs = to_owner ? born : round.world.shared()[actor].changed,
@@ -101,9 +111,6 @@ void View::queue_call(const Round& round, std::uint32_t number, const QueuedCall
 
 void View::send_reliably(const Round& round, std::uint32_t slot, Tick needs, wire::Bytes call) {
   if (assured(slot) < needs) {
-    if (slots_[slot].has(Slot::any_pause)) {
-      return;
-    }
     send_snapshot(round, slot);
   }
   round.link.channels().send_actor(slot, call);
@@ -112,12 +119,17 @@ void View::send_reliably(const Round& round, std::uint32_t slot, Tick needs, wir
 void View::send_postponed(const Round& round) {
   std::erase_if(postponed_, [&](const Postponed& call) {
     const std::optional slot = slots_.find(call.actor);
-    if (slot && !slots_[*slot].has(Slot::ended)) {
-      send_reliably(round, *slot, 1, call.bytes);
-      return true;
+    bool waits = false;
+    if (slot && slots_[*slot].has(Slot::ended)) {
+      waits = slots_[*slot].has(Slot::wanted_again);
+    } else if (slot && slots_[*slot].has(Slot::any_pause)) {
+      waits = call.to_owner;
+    } else if (slot) {
+      send_reliably(round, *slot, call.needs, call.bytes);
     }
-    return !slot || !slots_[*slot].has(Slot::wanted_again) ||
-           round.world.actor(call.actor).life != Life::replicated || stopping_;
+    waits = waits && round.world.actor(call.actor).life == Life::replicated && !stopping_;
+    postponed_bytes_ -= waits ? 0 : sizeof(Postponed) + call.bytes.size();
+    return !waits;
   });
 }
 

@@ -15,6 +15,9 @@ using schema::right_of;
 constexpr std::uint32_t gathers_per_second = 4;
 /// With more arrivals than this, one gather is cheaper than a test of each.
 constexpr std::size_t max_arrivals = 200;
+/// A client that leaves more than this unacknowledged gets no new actors, so it cannot pile them
+/// up.
+constexpr std::size_t max_unacknowledged_despawns = 32'768;
 /// Looking an actor up costs about as much as passing this many slots.
 constexpr std::size_t lookup_cost = 8;
 
@@ -200,8 +203,11 @@ bool View::lacks_carrier(const Round& round, ActorIndex actor) const {
 void View::open(const Round& round, const Sighting& sighting) {
   const Actor& actor = round.world.actor(sighting.actor);
   // One that is torn off in the tick of its spawn is still sent: that is all there is of it.
-  const bool short_lived = actor.torn && actor.born == round.tick;
-  if (stopping_ || (actor.life != Life::replicated && !short_lived)) {
+  const bool short_lived =
+      actor.torn && actor.born == round.tick &&
+      (actor.life != Life::dying || round.world.graph().rules(sighting.actor).filter == nullptr);
+  if (stopping_ || slots_.unlinked() > max_unacknowledged_despawns ||
+      (actor.life != Life::replicated && !short_lived)) {
     return;
   }
   const Tick changed = round.world.shared()[sighting.actor].changed;
@@ -213,6 +219,7 @@ void View::open(const Round& round, const Sighting& sighting) {
   round.link.channels().grow_slots(slots_.size());
   Slot& slot = slots_[*number];
   slot.due = round.subtick();
+  slot.epoch = round.link.channels().epoch(*number);
   slot.set(Slot::temporary, actor.temporary);
   slot.set(Slot::first_view, first_gather_);
   first_view_left_ += first_gather_ ? 1 : 0;
@@ -247,7 +254,7 @@ void View::lose(const Round& round, std::uint32_t number) {
   const relevancy::ClassRules& rules = graph.rules(actor);
   Slot& slot = slots_[number];
   const bool may_stay = rules.linger_ticks != 0 || rules.on_leave == OnLeave::freeze;
-  if (may_stay && slot.has(Slot::touched) && !slot.has(Slot::ended) &&
+  if (may_stay && slot.has(Slot::touched) && !slot.has(Slot::ended | Slot::rejected) &&
       !lacks_carrier(round, actor) && graph.only_out_of_range(watchers_.viewer, actor)) {
     slots_.unusual().set(number);
     const Tick* since = out_of_range_since_.find(number);
@@ -265,6 +272,9 @@ void View::lose(const Round& round, std::uint32_t number) {
   const bool destroyed = round.world.actor(actor).life == Life::dying &&
                          !std::ranges::binary_search(watchers_.viewer.hidden, actor);
   slot.set(Slot::wanted_again, false);
+  if (destroyed && round.world.has_custom_nodes()) {
+    return;  // No custom node is asked about it, so it stays for its last calls.
+  }
   close(round, number, destroyed ? DespawnReason::destroyed : DespawnReason::out_of_view);
 }
 
@@ -300,8 +310,9 @@ schema::Rights View::rights_for(const Actor& actor) const {
   }
   if (actor.extras) {
     for (const Extras::Member& member : actor.extras->members) {
-      rights |=
-          contains(viewer.players, member.player) ? member.sets * right_of(Audience::members) : 0;
+      rights |= contains(watchers_.lookers, member.player)
+                    ? member.sets * right_of(Audience::members)
+                    : 0;
     }
   }
   return rights;

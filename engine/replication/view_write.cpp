@@ -180,6 +180,7 @@ std::size_t View::encode_candidates(const Round& round) {
   std::vector<Candidate>& candidates = round.scratch.candidates;
   std::size_t total = 0;
   std::size_t kept = 0;
+  round.scratch.slots.clear();
   for (Candidate& candidate : candidates) {
     if ((candidate.tag & needs_encoding) == 0 || encode(round, candidate)) {
       total += candidate.cost;
@@ -187,6 +188,9 @@ std::size_t View::encode_candidates(const Round& round) {
     }
   }
   candidates.resize(kept);
+  if (!round.scratch.slots.empty()) {
+    send_large_updates(round);
+  }
   return total;
 }
 
@@ -218,14 +222,25 @@ bool View::encode(const Round& round, Candidate& candidate) {
     slot.sent = round.tick;  // What changed is not for this client.
     return false;
   }
+  round.scratch.slots.push_back(number);
+  return false;
+}
+
+// Those that have waited longest go first, or a few busy ones would keep the window to themselves.
+void View::send_large_updates(const Round& round) {
+  std::ranges::sort(round.scratch.slots, std::greater(), [&](std::uint32_t slot) {
+    return std::pair(round.subtick() - slots_[slot].due, ~slot);
+  });
   std::size_t on_their_way = 0;
   for (const Snapshot& snapshot : snapshots_) {
     on_their_way += snapshot.bytes;
   }
-  if (on_their_way < snapshot_window_bytes) {
-    send_snapshot(round, number);
+  for (const std::uint32_t slot : round.scratch.slots) {
+    if (on_their_way < snapshot_window_bytes) {
+      send_snapshot(round, slot);
+      on_their_way += round.scratch.message.bytes().size();
+    }
   }
-  return false;
 }
 
 void View::emit(const Round& round, link::Flight& flight) {

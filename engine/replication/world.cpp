@@ -18,13 +18,19 @@ std::vector<relevancy::ClassDescription> describe_classes(const schema::Layout& 
   return classes;
 }
 
+Subobject* find_staying(const Actor& actor, std::uint32_t key) {
+  Subobject* found = actor.extras ? actor.extras->subobjects.find(key) : nullptr;
+  return found != nullptr && !found->leaving ? found : nullptr;
+}
+
 }  // namespace
 
 World::World(const schema::Layout& layout, const Policy& policy, std::uint32_t tick_rate,
              std::size_t workers)
     : layout_(layout),
       graph_(sparing_the_dead(policy), describe_classes(layout), tick_rate),
-      workers_(workers) {
+      workers_(workers),
+      has_custom_nodes_(!policy.custom_kinds.empty()) {
   for (const schema::ClassLayout& entry : layout.classes) {
     stores_.push_back(std::make_unique<ObjectStore>(entry));
   }
@@ -34,13 +40,16 @@ Policy World::sparing_the_dead(Policy policy) const {
   for (auto& [name, test] : policy.custom_kinds) {
     test = [this, ask = std::move(test)](PlayerId player, std::span<const ActorId> actors,
                                          std::span<std::uint8_t> passes) {
-      // One question for each run of live actors. The dead pass, but enter no view.
+      // One question for each run of live actors. The dead fail.
       for (std::size_t first = 0, end = 0; first < actors.size(); first = ++end) {
         while (end < actors.size() && (retiring_.empty() || find(actors[end]) != nullptr)) {
           ++end;
         }
         if (end != first) {
           ask(player, actors.subspan(first, end - first), passes.subspan(first, end - first));
+        }
+        if (end < actors.size()) {
+          passes[end] = 0;
         }
       }
     };
@@ -145,16 +154,22 @@ std::uint32_t World::add_subobject(ActorIndex index, Subobject subobject, const 
 }
 
 void World::remove_subobject(ActorIndex index, std::uint32_t key) {
+  // A call may need this tick's state sent ahead of it, and that state must still hold its target.
+  if (actors_[index].first_call != no_call) {
+    extras(index).subobjects.mark_leaving(key);
+    late_removals_.push_back({.actor = id(index), .key = key});
+    return;
+  }
   edit(index);
   extras(index).subobjects.remove(key, stores_);
 }
 
 const Subobject* World::find_subobject(ActorIndex index, std::uint32_t key) const {
-  return actors_[index].extras ? actors_[index].extras->subobjects.find(key) : nullptr;
+  return find_staying(actors_[index], key);
 }
 
 Subobject* World::find_subobject(ActorIndex index, std::uint32_t key) {
-  return actors_[index].extras ? actors_[index].extras->subobjects.find(key) : nullptr;
+  return find_staying(actors_[index], key);
 }
 
 void World::queue_call(ActorIndex index, const QueuedCall& call, wire::Bytes bytes) {

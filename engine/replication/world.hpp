@@ -79,7 +79,11 @@ class World {
       news_.add(index, News::arrival);
     }
   }
-  void set_policy(const Policy& policy) { graph_.set_policy(sparing_the_dead(policy)); }
+  void set_policy(const Policy& policy) {
+    graph_.set_policy(sparing_the_dead(policy));
+    has_custom_nodes_ = !policy.custom_kinds.empty();
+  }
+  [[nodiscard]] bool has_custom_nodes() const { return has_custom_nodes_; }
   void force_update(ActorIndex index) { news_.add(index, News::forced); }
 
   // The tick (world_freeze.cpp).
@@ -156,6 +160,8 @@ class World {
   relevancy::Graph graph_;
   scheduler::PerWorker<Worker> workers_;
   Tick frozen_at_ = 0;
+  bool has_custom_nodes_;
+  std::vector<SubobjectId> late_removals_;
 };
 
 }  // namespace throng::replication

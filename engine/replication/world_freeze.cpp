@@ -112,6 +112,12 @@ void World::index() {
 
 bool World::end_tick() {
   news_.clear(actors_);
+  for (const auto [actor, key] : late_removals_) {
+    if (find(actor) != nullptr) {
+      remove_subobject(actor.slot, key);
+    }
+  }
+  late_removals_.clear();
   bool overridden = false;
   for (const ActorIndex index : retiring_) {
     Actor& actor = actors_[index];

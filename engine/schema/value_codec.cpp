@@ -79,22 +79,25 @@ void encode_custom(const Value& value, const void* memory, wire::BitBuffer& out,
 }
 
 bool decode_custom(const Value& value, wire::BitReader& reader, void* memory) {
-  if (!reader.flag()) {
-    return false;
-  }
+  const bool present = reader.flag();
   ByteVector bytes;
-  read_bytes(value, reader, memory == nullptr ? nullptr : &bytes);
+  if (present) {
+    read_bytes(value, reader, memory == nullptr ? nullptr : &bytes);
+  }
   if (memory == nullptr || !reader.ok()) {
     return false;
   }
   ByteVector before;
-  const bool same = run_encoder(value, memory, before) && before == bytes;
+  const bool comparable = run_encoder(value, memory, before);
+  // Afresh, since what is there may be the last caller's argument.
+  value.held_as.destroy(memory);
+  value.held_as.construct(memory);
   try {
-    reader.check(value.custom->decode(bytes, memory));
+    reader.check(!present || value.custom->decode(bytes, memory));
   } catch (...) {
     reader.check(false);
   }
-  return !same;
+  return !comparable || (!present && !run_encoder(value, memory, bytes)) || before != bytes;
 }
 
 void encode_items(const Value& value, const void* memory, wire::BitBuffer& out,

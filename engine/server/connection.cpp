@@ -108,7 +108,6 @@ void Connection::send_notices(const WriteContext& context) {
   for (const AssetId asset : notices.assets) {
     session.send(session::AssetName{asset, std::string(context.assets.name(asset))});
   }
-  notices.assets.clear();
   if (std::exchange(notices.complete, false)) {
     session.send(session::FirstViewSent{});
   }
@@ -124,13 +123,20 @@ void Connection::send_outbox(io::Time now) {
     if (letter->kind == link::Delivery::control) {
       channels.send_control(letter->bytes);
       if (letter->number == session::ServerSession::barrier) {
-        channels.hold_for_control();
+        channels.hold_for_control(channels.control_end());
       }
     } else if (!channels.send(letter->number, letter->bytes, now)) {
       ++link_.traffic().unreliable_dropped;
     }
   }
   outbox.clear();
+  // A despawn makes the client apply what it has held back, so no name for that may be missing.
+  replication::ViewNotices& notices = peer_.view.notices();
+  names_end_ = notices.assets.empty() ? names_end_ : channels.control_end();
+  notices.assets.clear();
+  if (std::exchange(notices.names_first, false)) {
+    channels.hold_for_control(names_end_);
+  }
   if (const std::optional wish = std::exchange(peer_.net_speed, std::nullopt)) {
     const std::uint32_t budget = config_.connection.bytes_per_second;
     const std::uint32_t least = link::min_bytes_per_tick * config_.server.tick_rate;
@@ -141,7 +147,8 @@ void Connection::send_outbox(io::Time now) {
 void Connection::enforce_limits(io::Time now) {
   if (const std::optional<link::Ending>& ending = peer_.session.ending()) {
     link_.close(ending->reason, ending->text, now);
-  } else if (link_.channels().queued_bytes() > config_.limits.reliable_queue_bytes) {
+  } else if (link_.channels().queued_bytes() + peer_.view.postponed_bytes() >
+             config_.limits.reliable_queue_bytes) {
     link_.abort(CloseReason::backlog, "more was waiting than limits.reliable_queue_bytes", now);
   } else if (const schema::ClassLayout* oversized = peer_.view.notices().oversized) {
     link_.abort(CloseReason::backlog,

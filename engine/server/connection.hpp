@@ -89,6 +89,7 @@ class Connection final : private link::LinkSink {
   link::TokenBucket calls_;
   std::pair<session::ServerSession::Stage, std::uint32_t> timed_step_;  ///< With its level.
   std::uint64_t ticks_in_stage_ = 0;
+  std::uint64_t names_end_ = 0;  ///< On the control channel, of the last asset name.
   link::Link link_;
   Peer peer_;
 };

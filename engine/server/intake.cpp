@@ -10,6 +10,8 @@ namespace {
 
 /// A shard has room for this many datagrams from each of its connections at once.
 constexpr std::size_t usual_datagrams = 8;
+/// Beyond that, it has room for the longest bursts of this many.
+constexpr std::size_t bursts = 32;
 
 }  // namespace
 
@@ -17,18 +19,30 @@ Routes::Routes(std::size_t shards, std::size_t producers, std::uint32_t slots,
                std::uint32_t datagrams_per_connection)
     : shards_(shards),
       per_connection_(datagrams_per_connection),
-      per_shard_(usual_datagrams * ((slots / shards) + datagrams_per_connection)),
+      per_shard_((usual_datagrams * ((slots / shards) + 1)) + (bursts * datagrams_per_connection)),
       waiting_(slots),
+      excess_(shards),
       queues_(shards, producers, per_shard_) {}
 
 bool Routes::push(std::size_t producer, std::uint32_t slot, const io::DatagramView& datagram,
                   io::Time received_at) {
-  if (waiting_[slot].fetch_add(1, std::memory_order_relaxed) < per_connection_ &&
-      queues_.push(producer, slot % shards_, datagram, received_at)) {
+  const std::uint32_t before = waiting_[slot].fetch_add(1, std::memory_order_relaxed);
+  const bool has_room =
+      before < usual_datagrams ||
+      (std::cmp_less(excess_[slot % shards_].fetch_add(1, std::memory_order_relaxed),
+                     bursts * per_connection_) &&
+       before < per_connection_);
+  if (has_room && queues_.push(producer, slot % shards_, datagram, received_at)) {
     return true;
   }
   done(slot);
   return false;
+}
+
+void Routes::done(std::uint32_t slot) {
+  if (waiting_[slot].fetch_sub(1, std::memory_order_relaxed) > usual_datagrams) {
+    excess_[slot % shards_].fetch_sub(1, std::memory_order_relaxed);
+  }
 }
 
 Intake::Intake(std::shared_ptr<io::Listener> listener, std::size_t first_producer, link::Gate& gate,

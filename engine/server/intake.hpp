@@ -33,13 +33,15 @@ class Routes {
   [[nodiscard]] std::size_t pop(std::size_t shard, std::span<io::Datagram> out) {
     return queues_.pop(shard, out);
   }
-  void done(std::uint32_t slot) { waiting_[slot].fetch_sub(1, std::memory_order_relaxed); }
+  void done(std::uint32_t slot);
 
  private:
   std::size_t shards_;
   std::uint32_t per_connection_;
   std::size_t per_shard_;
   std::vector<std::atomic<std::uint32_t>> waiting_;
+  /// By shard: the datagrams beyond their connections' usual share.
+  std::vector<std::atomic<std::int64_t>> excess_;
   io::ShardQueues queues_;
 };
 

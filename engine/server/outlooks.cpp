@@ -77,7 +77,10 @@ void Outlooks::apply() {
         const bool spectates = target != id && players_.find_present(target) != nullptr;
         add_player(spectates ? target : id);
         if (spectates) {
-          viewer.players.push_back(id);  // What they own stays theirs.
+          viewer.players.push_back(id);  // What they own stays theirs, and what is hidden, hidden.
+          for (const ActorId actor : players_[id].outlook.hidden) {
+            viewer.hidden.push_back(actor.slot);
+          }
         }
       }
     }

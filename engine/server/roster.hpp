@@ -84,6 +84,7 @@ class Roster {
   Tick tick_ = 0;
   std::size_t mail_start_ = 0;  ///< The noteworthy connection whose mail is being read.
   std::size_t mail_left_ = 0;
+  std::size_t letters_read_ = 0;  ///< From that connection, in this tick.
   std::deque<Pending> pending_;
   Pending current_;
   PlayerId leaver_{};

@@ -34,6 +34,7 @@ void Roster::begin_tick(Tick tick) {
   tick_ = tick;
   // A game that polls only so much goes on where it stopped, so that no client starves.
   mail_start_ = mail_left_ == 0 ? 0 : mail_start_ + 1;
+  letters_read_ = 0;
   mail_left_ = network_.noteworthy().size();
 }
 
@@ -52,17 +53,21 @@ const Event* Roster::poll() {
     }
     const std::uint32_t connection = connections[mail_start_ % connections.size()];
     Peer& peer = network_.peer(connection);
-    const std::optional letter = peer.session.ending() ? std::nullopt : peer.mail.pop();
+    // One late packet can complete a whole window of messages. The rest wait for later ticks.
+    const bool had_enough =
+        peer.session.ending() || letters_read_++ == config_.limits.client_calls_per_second;
+    const std::optional letter = had_enough ? std::nullopt : peer.mail.pop();
     if (letter) {
       if (const Event* event = open(connection, *letter)) {
         return event;
       }
     } else {
-      if (peer.link_ended) {
+      if (peer.link_ended && peer.mail.empty()) {
         peer.session.end(peer.link_ending.reason, peer.link_ending.text);
       }
       ++mail_start_;
       --mail_left_;
+      letters_read_ = 0;
     }
     if (const std::optional<link::Ending>& ending = peer.session.ending()) {
       close(connection, ending->reason, ending->text, ending->text);
@@ -137,7 +142,8 @@ void Roster::open_control(std::uint32_t connection, wire::Bytes bytes) {
       dismiss(peer.seats[leave->seat], CloseReason::left, {});
     }
   } else if (auto* reject = std::get_if<session::Reject>(message)) {
-    if (peer.view.shows(world_, {.actor = reject->actor}) && peer.view.reject(reject->actor.slot)) {
+    if (peer.view.shows(world_, {.actor = reject->actor}) &&
+        peer.view.reject(reject->actor.slot, reject->channel, reject->epoch)) {
       pending_.push_back({.kind = Kind::rejected,
                           .player = peer.seats[0],
                           .actor = reject->actor,

@@ -55,6 +55,8 @@ template <class Stream>
 void transfer(Stream& stream, Reject& reject) {
   transfer_id(stream, reject.actor);
   stream.text(reject.text, max_reason_bytes);
+  stream.varint(reject.channel);
+  stream.fixed(reject.epoch);
 }
 
 template <class Stream>

@@ -66,6 +66,9 @@ struct Leave {
 struct Reject {
   ActorId actor{};
   std::string text{};
+  /// These two tell which of the actor's spawns is meant.
+  std::uint32_t channel = 0;
+  std::uint8_t epoch = 0;
 };
 
 /// The type is the index here.

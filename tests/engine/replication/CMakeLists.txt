@@ -4,7 +4,7 @@ extract_examples(docs/replication.md replication.inc)
 
 throng_test(replication_tests
   SOURCES
-    calls_test.cpp
+    calls_test.cpp crossings_test.cpp
     changes_test.cpp
     fields_test.cpp
     game.cpp

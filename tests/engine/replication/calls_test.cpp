@@ -430,5 +430,90 @@ TEST_CASE("a call to an owner who is still loading is either refused or delivere
   CHECK(ann.heard.of(crate) == (status == Status::ok ? "spawn, owned, tell 1" : "spawn, owned"));
 }
 
+TEST_CASE("a call that waits for a missing actor does not hold back its own actor's state") {
+  Game game;
+  Server& server = game.server();
+  const ActorId crate = game.crate();
+  const ActorId far = game.crate({.position = {1000, 0, 0}});
+  Player& ann = game.enter();
+  server.call(crate, Shout{.about = far});
+  game.run(100ms);
+  const SubobjectId weapon = server.add(crate, Weapon{.ammo = 3});
+  server.edit<Crate>(crate)->a = 1;
+  game.run(100ms);
+  CHECK(ann.heard.count("shout") == 0);
+  CHECK(ann.sees<Crate>(crate).a == 1);
+  CHECK(ann.sees<Weapon>(weapon).ammo == 3);
+}
+
+TEST_CASE("an argument that arrives out of range ends the connection, and never reaches the game") {
+  // An honest client clamps, so this sets every bit of the number on its way out.
+  class Overflow final : public PacketHandler {
+   public:
+    explicit Overflow(const bool& armed) : armed_(armed) {}
+    std::optional<std::size_t> outgoing(std::span<std::byte> buffer, std::size_t size) override {
+      if (armed_) {
+        std::ranges::fill(buffer.first(size).last(2), std::byte{0xFF});
+      }
+      return size;
+    }
+    std::optional<std::size_t> incoming(std::span<std::byte> /*buffer*/,
+                                        std::size_t size) override {
+      return size;
+    }
+
+   private:
+    const bool& armed_;
+  };
+  struct Bid {
+    int amount = 0;
+  };
+  Schema schema = game_schema();
+  schema.call<Bid>("bid").field("amount", &Bid::amount, Range{0, 40'000});
+  bool armed = false;
+  Game game({}, schema);
+  Player& ann = game.enter({.config = {.packet_handlers = [&] {
+                              std::vector<std::unique_ptr<PacketHandler>> chain;
+                              chain.push_back(std::make_unique<Overflow>(armed));
+                              return chain;
+                            }}});
+  const ActorId crate = game.crate({}, {.owner = ann.id});
+  game.settle();
+  std::vector<int> bids;
+  game.on_server_event = [&](const Event& event) {
+    if (const auto* bid = event.call<Bid>()) {
+      bids.push_back(bid->amount);
+    }
+  };
+  for (const bool damaged : {false, true}) {
+    ann->call(crate, Bid{40'000});
+    armed = damaged;
+    ann->flush();
+    armed = false;
+    game.settle();
+  }
+  CHECK(bids == std::vector{40'000});
+  REQUIRE(game.departures.size() == 1);
+  CHECK(game.departures[0].text == "a call was malformed or out of range");
+}
+
+TEST_CASE("players on one connection together have the rights of each") {
+  Game game;
+  Player& ann = game.enter();
+  const ActorId secrets =
+      game.server().spawn(Secrets{.owner = 1, .all_but_owner = 2, .team = 3}, {.owner = ann.id});
+  game.server().set_team(secrets, 5);
+  game.settle();
+  CHECK(ann.sees<Secrets>(secrets).all_but_owner == 0);
+  CHECK(ann.sees<Secrets>(secrets).team == 0);
+
+  game.on_server_event = [&](const Event& event) { game.server().set_team(event.player(), 5); };
+  ann->add_player({.name = "guest"});
+  game.settle();
+  CHECK(ann.sees<Secrets>(secrets).owner == 1);
+  CHECK(ann.sees<Secrets>(secrets).all_but_owner == 2);
+  CHECK(ann.sees<Secrets>(secrets).team == 3);
+}
+
 }  // namespace
 }  // namespace throng::test

@@ -209,7 +209,7 @@ TEST_CASE("structs, optionals and arrays nest, and each part keeps its own limit
   CHECK(array.clamps({4, 3, 2, 1}, {4, 3, 2}));
 }
 
-TEST_CASE("a custom codec carries its type, and if it fails the client keeps what it had") {
+TEST_CASE("a custom codec carries its type, and if it fails every client has the default") {
   Probe<Item> probe(custom_codec<Item>(
       "tally", 4,
       [](const Item& item, std::vector<std::byte>& out) {
@@ -223,9 +223,9 @@ TEST_CASE("a custom codec carries its type, and if it fails the client keeps wha
         return true;
       }));
   CHECK(probe.keeps({.count = 4}));
-  CHECK(probe.clamps({.count = 5}, {.count = 4}));
+  CHECK(probe.clamps({.count = 5}, {}));
   CHECK(probe.keeps({.count = 1}));
-  CHECK(probe.clamps({.count = -1}, {.count = 1}));
+  CHECK(probe.clamps({.count = -1}, {}));
 }
 
 TEST_CASE("a custom codec that overflows on the server does not cost a client its connection") {

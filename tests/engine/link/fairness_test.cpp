@@ -1,0 +1,80 @@
+// What one peer, or a few, can take from the rest.
+#include <algorithm>
+
+#include "engine/server/intake.hpp"
+#include "tests/engine/link/scripted_peer.hpp"
+#include "tests/support/catch.hpp"
+
+namespace throng::test {
+namespace {
+
+TEST_CASE("a peer that reports huge delays cannot make its packets be remembered for long") {
+  link::SentLog log(0);
+  const io::Time start{1h};
+  const auto ignore = [](auto&&...) {};
+  for (std::uint64_t number = 0; number < 40; ++number) {
+    log.add({.sent_at = start});
+    link::Ack ack{.delay = 500s, .run_count = 1};
+    ack.runs[0] = {.begin = number, .end = number + 1};
+    log.on_ack(ack, start, ignore, ignore);
+  }
+  log.add({.sent_at = start});
+  int lost = 0;
+  log.expire(start + 6s, 33ms, [&](const link::SentPacket&, bool) { ++lost; });
+  CHECK(lost == 1);
+}
+
+TEST_CASE("a window of messages that one packet completes is spread over ticks") {
+  Arena arena({.config = {.limits = {.client_calls_per_second = 100}}});
+  ScriptedPeer peer(arena);
+  peer.log_in();
+  for (int count = 0; count < 900; ++count) {
+    peer.link().channels().send(chat.number, {}, arena.clock->now());
+  }
+  peer.flush();
+  std::size_t most = 0;
+  for (int tick = 0; tick < 12; ++tick) {
+    const std::size_t before = arena.journal.on(chat).size();
+    arena.tick();
+    most = std::max(most, arena.journal.on(chat).size() - before);
+  }
+  CHECK(most == 100);
+  CHECK(arena.journal.on(chat).size() == 900);
+}
+
+TEST_CASE("clients without a ticket do not use up the handshakes of those with one") {
+  const TicketKey key = TicketKey::generate();
+  Arena arena({.config = {.limits = {.handshakes_per_second = 5}, .tickets = {.keys = {key}}}});
+  for (int count = 0; count < 20; ++count) {
+    arena.connect();
+  }
+  TestClient& guest = arena.connect(
+      {.ticket = mint_ticket(key, {.user_id = "ann", .expires_at = arena.clock->wall() + 1h})});
+  CHECK(arena.run_until([&] { return guest.view_complete; }, 2s));
+  CHECK(arena.drops(DropReason::rate_limited) == 0);
+}
+
+TEST_CASE("connections that flood a shard leave room for the others in it") {
+  constexpr std::uint32_t slots = 1000;
+  engine::Routes routes(1, 1, slots, 64);
+  const Payload bytes = pattern(40);
+  for (std::uint32_t slot = 1; slot < slots; ++slot) {
+    while (routes.push(0, slot, {.bytes = bytes}, {})) {
+    }
+  }
+  CHECK(routes.push(0, 0, {.bytes = bytes}, {}));
+}
+
+TEST_CASE("what a client sent just before disconnecting arrives, though its game then stalls") {
+  Arena arena;
+  TestClient& client = arena.enter();
+  REQUIRE(client->send(chat, pattern(10)) == Status::ok);
+  client->disconnect();
+  client.stalled = true;
+  arena.clock->advance(1100ms);
+  arena.run(1s);
+  CHECK(arena.journal.on(chat).size() == 1);
+}
+
+}  // namespace
+}  // namespace throng::test
