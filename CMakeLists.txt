@@ -14,7 +14,9 @@ include(cmake/Targets.cmake)
 
 set(libraries io scheduler relevancy engine host)
 set(programs bench cli examples)
-set(tests tests/io tests/scheduler tests/relevancy tests/engine tests/host tests/bench tests/cli)
+set(tests
+  tests/io tests/scheduler tests/relevancy tests/engine tests/record tests/tools tests/host
+  tests/admin tests/bench tests/cli)
 
 if(THRONG_FOLDERS STREQUAL "all")
   # The linter needs every file's flags, though no one build holds them all.

@@ -10,3 +10,5 @@ throng_library(throng_bench
     workloads/churn/director.cpp workloads/churn/pieces.cpp workloads/churn/script.cpp
   LINKS throng_host
   PRIVATE_LINKS throng_dep::sodium)
+add_subdirectory(script)
+add_subdirectory(tune)

@@ -9,6 +9,10 @@ find_package(tomlplusplus REQUIRED)         # tomlplusplus::tomlplusplus
 find_package(CLI11 REQUIRED)                # CLI11::CLI11
 find_package(fmt REQUIRED)                  # fmt::fmt
 find_package(nlohmann_json REQUIRED)        # nlohmann_json::nlohmann_json
+find_package(spdlog REQUIRED)               # spdlog::spdlog
+find_package(prometheus-cpp REQUIRED)       # prometheus-cpp::core
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)  # PkgConfig::httplib
 if(THRONG_TESTS)
   find_package(Catch2 2.13 REQUIRED)        # Catch2::Catch2
   find_package(rapidcheck REQUIRED)         # rapidcheck
@@ -30,3 +34,4 @@ endfunction()
 throng_find_dependency(sodium HEADER sodium.h LIBRARY sodium)
 throng_find_dependency(uring HEADER liburing.h LIBRARY uring)
 throng_find_dependency(concurrentqueue HEADER concurrentqueue/concurrentqueue.h)
+throng_find_dependency(enet HEADER enet/enet.h LIBRARY enet)

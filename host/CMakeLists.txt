@@ -4,3 +4,4 @@ throng_library(throng_host
     config_writer.cpp key_file.cpp nearest_name.cpp process.cpp text_file.cpp
   LINKS throng_server
   PRIVATE_LINKS fmt::fmt tomlplusplus::tomlplusplus)
+add_subdirectory(admin)

@@ -23,7 +23,7 @@ project_headers() {
     engine/client/*)
       allowed="$public|\"io/|\"engine/(wire|link|schema|replication|session|client)/"
       ;;
-    engine/server/*) allowed="$below_engine|\"engine/" ;;
+    engine/server/* | engine/record/*) allowed="$below_engine|\"engine/" ;;
     host/*) allowed="$public|\"(engine|host)/" ;;
     bench/workloads/*) allowed="$public|\"bench/workloads/" ;;
     bench/*) allowed="$below_engine|\"(engine|host|bench)/" ;;

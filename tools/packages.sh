@@ -5,7 +5,7 @@ build_packages=(
   g++ cmake ninja-build pkg-config ccache mold
   libtbb-dev libconcurrentqueue-dev libmimalloc-dev liburing-dev libsodium-dev libhwy-dev
   libtomlplusplus-dev libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libenet-dev
-  catch2 librapidcheck-dev
+  libcpp-httplib-dev prometheus-cpp-dev catch2 librapidcheck-dev
 )
 lint_packages=(clang-22 clang-format-22 clang-tidy-22 clang-tools-22 shellcheck jq)
 fuzz_packages=(clang-22 libclang-rt-22-dev)
