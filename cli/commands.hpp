@@ -1,18 +1,16 @@
+// Each of these is in the file of its name.
 #pragma once
 
-#include <cstdint>
-
-#include "cli/arguments.hpp"
+#include "cli/command.hpp"
 
 namespace throng::cli {
 
-enum class ExitStatus : std::uint8_t {
-  fine = 0,
-  run_failed = 1,  ///< A bot was refused, dropped or wrong, or a process of ours died.
-  bad_usage = 2,   ///< A flag, a file or a limit of the machine needs changing.
-};
-
-/// Throws Error for what the user must change.
-[[nodiscard]] ExitStatus run(const Command& command);
+void add_serve(Command& root);
+void add_bots(Command& root);
+void add_bench(Command& root);
+void add_check(Command& root);
+void add_ticket(Command& root);
+void add_replay(Command& root);
+void add_tune(Command& root);
 
 }  // namespace throng::cli

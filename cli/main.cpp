@@ -4,13 +4,26 @@
 
 #include <throng/error.hpp>
 
-#include "cli/arguments.hpp"
+#include "cli/command_line.hpp"
 #include "cli/commands.hpp"
 #include "host/text_file.hpp"
 
 namespace {
 
 using throng::cli::ExitStatus;
+
+throng::cli::Command all_commands() {
+  throng::cli::Command root{.name = "throng",
+                            .help = "Serves, load-tests and checks a replicated game world."};
+  add_serve(root);
+  add_bots(root);
+  add_bench(root);
+  add_check(root);
+  add_ticket(root);
+  add_replay(root);
+  add_tune(root);
+  return root;
+}
 
 int complain(const char* message, ExitStatus status) {
   std::cerr << "throng: " + throng::host::on_one_line(message) + '\n';
@@ -21,7 +34,7 @@ int complain(const char* message, ExitStatus status) {
 
 int main(int argc, char** argv) {
   try {
-    const ExitStatus status = throng::cli::run(throng::cli::parse_arguments(argc, argv));
+    const ExitStatus status = run_command_line(all_commands(), argc, argv);
     // A key or a report that went to a full disk must not look like success.
     if (std::fflush(stdout) != 0) {
       return complain("cannot write to standard output", ExitStatus::run_failed);

@@ -1,0 +1,7 @@
+#include "cli/commands.hpp"
+
+namespace throng::cli {
+
+void add_replay(Command& /*root*/) {}
+
+}  // namespace throng::cli
