@@ -112,6 +112,7 @@ class SlotTable {
 
   /// Those whose actor is awake, or has something unsent. Only these cost a tick anything.
   [[nodiscard]] SlotSet& active() { return active_; }
+  [[nodiscard]] const SlotSet& active() const { return active_; }
   /// Those that a gather must look at even if their actor is in sight.
   [[nodiscard]] SlotSet& unusual() { return unusual_; }
   /// Those whose actor is attached to another.

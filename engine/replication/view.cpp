@@ -2,6 +2,7 @@
 #include "engine/replication/view.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace throng::replication {
 
@@ -39,6 +40,18 @@ bool View::shows(const World& world, SubobjectId target) const {
   const Subobject* subobject = world.find_subobject(target.actor.slot, target.key);
   return target.key == 0 || (subobject != nullptr && subobject->born != 0 &&
                              subobject->visible_with(slots_.rights(*slot)));
+}
+
+double View::longest_wait(Tick tick) const {
+  const auto next = static_cast<std::uint32_t>((tick + 1) * relevancy::subticks);
+  std::int32_t longest = 0;
+  slots_.active().for_each([&](std::uint32_t number) {
+    const Slot& slot = slots_[number];
+    if (slot.sent != tick && !slot.has(Slot::silent | Slot::takes_turns)) {
+      longest = std::max(longest, static_cast<std::int32_t>(next - slot.due));
+    }
+  });
+  return std::floor(static_cast<double>(longest) / relevancy::subticks);
 }
 
 void View::update(const Round& round) {

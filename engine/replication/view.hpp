@@ -10,6 +10,7 @@
 #include <throng/policy.hpp>
 
 #include "engine/link/link.hpp"
+#include "engine/replication/byte_tally.hpp"
 #include "engine/replication/slot_table.hpp"
 #include "engine/replication/update_log.hpp"
 #include "engine/replication/update_writer.hpp"
@@ -45,6 +46,7 @@ struct ViewScratch {
   std::vector<ActorId> ids;
   std::vector<std::uint8_t> passes;
   std::vector<std::uint8_t> passes_any;
+  ByteTally* tally = nullptr;  ///< While bytes are counted.
 };
 
 /// What every connection's turn in step 5 starts from.
@@ -99,6 +101,8 @@ class View {
     return named_assets_.find(asset.number) != nullptr;
   }
   [[nodiscard]] std::size_t postponed_bytes() const { return postponed_bytes_; }
+  /// In ticks, of the updates that were due in `tick`, the last one written, and did not go.
+  [[nodiscard]] double longest_wait(Tick tick) const;
   [[nodiscard]] const SlotTable& slots() const { return slots_; }
   [[nodiscard]] const relevancy::Viewer& viewer() const { return watchers_.viewer; }
 
@@ -189,6 +193,7 @@ class View {
   [[nodiscard]] bool encode(const Round& round, relevancy::Candidate& candidate);
   void send_large_updates(const Round& round);
   void emit(const Round& round, link::Flight& flight);
+  void tally_updates(const Round& round);
 
   std::uint32_t connection_;
   bool running_ = false;

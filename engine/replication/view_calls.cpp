@@ -114,6 +114,9 @@ void View::send_reliably(const Round& round, std::uint32_t slot, Tick needs, wir
     send_snapshot(round, slot);
   }
   round.link.channels().send_actor(slot, call);
+  if (round.scratch.tally != nullptr) {
+    round.scratch.tally->add_call(call);
+  }
 }
 
 void View::send_postponed(const Round& round) {
@@ -159,6 +162,9 @@ void View::send_snapshot(const Round& round, std::uint32_t number) {
   if (written.may_name_assets) {
     name_assets(round, number, message.reader(start));
   }
+  if (round.scratch.tally != nullptr) {
+    round.scratch.tally->add_update(round.world.actor(actor).class_index, message.reader(start));
+  }
   link::Channels& channels = round.link.channels();
   channels.send_actor(number, message.bytes());
   std::erase_if(snapshots_, [&](const Snapshot& earlier) { return earlier.slot == number; });
@@ -184,8 +190,11 @@ void View::release_passengers(const Round& round) {
       return true;
     }
     if (last_chance || slot.sent >= passenger.needs) {
-      round.link.traffic().unreliable_dropped +=
-          round.link.channels().send(0, bytes, round.now) ? 0U : 1U;
+      if (!round.link.channels().send(0, bytes, round.now)) {
+        ++round.link.traffic().unreliable_dropped;
+      } else if (round.scratch.tally != nullptr) {
+        round.scratch.tally->add_call(bytes);
+      }
       return true;
     }
     if (round.tick - passenger.queued > max_passenger_seconds * round.tick_rate) {

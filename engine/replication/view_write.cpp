@@ -84,6 +84,9 @@ bool View::write(const Round& round, link::Flight& flight, std::size_t allowance
     saving = select(round, cost, budget) || saving;
   }
   emit(round, flight);
+  if (round.scratch.tally != nullptr) [[unlikely]] {
+    tally_updates(round);
+  }
   if (!passengers_.empty()) {
     release_passengers(round);
   }
@@ -284,6 +287,26 @@ void View::emit(const Round& round, link::Flight& flight) {
     slot.set(Slot::touched);
   }
   frames.finish();
+}
+
+void View::tally_updates(const Round& round) {
+  ViewScratch& scratch = round.scratch;
+  for (const Candidate& candidate : scratch.candidates) {
+    const std::uint32_t number = slot_of(scratch, candidate);
+    if (slots_[number].sent != round.tick) {
+      break;  // The flight ran out here.
+    }
+    const ActorIndex actor = slots_.actors()[number];
+    const bool shared = (candidate.tag & is_encoded) == 0;
+    scratch.message.clear();
+    for (const std::uint64_t word : round.world.shared()[actor].words) {
+      scratch.message.write(word, wire::word_bits);
+    }
+    scratch.tally->add_update(
+        round.world.actor(actor).class_index,
+        shared ? scratch.message.reader()
+               : scratch.updates.reader(scratch.encoded[candidate.tag & tag_mask].first_bit));
+  }
 }
 
 }  // namespace throng::replication

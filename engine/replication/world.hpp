@@ -90,6 +90,8 @@ class World {
 
   void freeze(Tick tick, scheduler::Workers& workers);
   void index();
+  /// Those edited or spawned for the last freeze(), in no particular order. Until the next edit.
+  [[nodiscard]] std::span<const ActorIndex> frozen() const { return {edited_.data(), frozen_count_}; }
   /// Lets go of what the views have now heard of. Returns whether an overridden actor went.
   bool end_tick();
 
@@ -152,6 +154,7 @@ class World {
   std::size_t count_ = 0;
   std::vector<ActorIndex> edited_;  ///< Has room for every actor.
   std::atomic<std::size_t> edited_count_ = 0;
+  std::size_t frozen_count_ = 0;
   std::vector<ActorIndex> retiring_;
   std::set<std::pair<std::uint32_t, ActorIndex>> owned_;  ///< By the player's slot.
   std::set<std::uint64_t> placed_keys_;

@@ -17,7 +17,8 @@ void World::freeze(Tick tick, scheduler::Workers& workers) {
     worker.freezer.elapsed = frozen_at_ == 0 ? 1 : tick - frozen_at_;
   }
   frozen_at_ = tick;
-  workers.for_each(edited_count_.exchange(0), actors_per_job,
+  frozen_count_ = edited_count_.exchange(0);
+  workers.for_each(frozen_count_, actors_per_job,
                    [&](std::size_t worker, std::size_t begin, std::size_t end) {
                      for (std::size_t item = begin; item < end; ++item) {
                        freeze_actor(edited_[item], workers_[worker]);

@@ -30,6 +30,7 @@ Connection::Connection(link::Admission admission, const ServerConfig& config,
                        io::Time now)
     : config_(config),
       calls_(config.limits.client_calls_per_second, config.limits.client_calls_per_second),
+      sampled_at_(now),
       link_({.side = link::Side::server,
              .keys = admission.keys,
              .path = admission.path,
@@ -93,6 +94,16 @@ void Connection::write(const WriteContext& context, replication::ViewScratch& sc
     return peer_.view.write(round, flight, allowance);
   });
   peer_.queued_bytes = link_.channels().queued_bytes();
+}
+
+double Connection::take_budget_use(io::Time now) {
+  const Traffic& traffic = link_.traffic();
+  const std::uint64_t total =
+      traffic.bytes_sent + (traffic.datagrams_sent * io::header_bytes(link_.path().peer));
+  const auto bytes = static_cast<double>(total - std::exchange(sampled_bytes_, total));
+  const double seconds = std::max(io::to_seconds(now - std::exchange(sampled_at_, now)),
+                                  1.0 / config_.server.tick_rate);
+  return bytes / (seconds * config_.connection.bytes_per_second);
 }
 
 void Connection::send_notices(const WriteContext& context) {

@@ -68,6 +68,9 @@ class Connection final : private link::LinkSink {
   void write(const WriteContext& context, replication::ViewScratch& scratch, link::Outbound& out,
              io::Time now);
 
+  /// The part of its budget that it has used since the last call.
+  [[nodiscard]] double take_budget_use(io::Time now);
+
   [[nodiscard]] bool finished() const {
     return link_.closed() && peer_.session.ending() && peer_.references == 0;
   }
@@ -90,6 +93,8 @@ class Connection final : private link::LinkSink {
   std::pair<session::ServerSession::Stage, std::uint32_t> timed_step_;  ///< With its level.
   std::uint64_t ticks_in_stage_ = 0;
   std::uint64_t names_end_ = 0;  ///< On the control channel, of the last asset name.
+  io::Time sampled_at_;
+  std::uint64_t sampled_bytes_ = 0;
   link::Link link_;
   Peer peer_;
 };

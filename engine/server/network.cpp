@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/link/traffic.hpp"
+#include "engine/server/log.hpp"
 #include "io/transport_listener.hpp"
 #include "io/udp_listener.hpp"
 
@@ -57,11 +58,20 @@ std::size_t remote_receivers(const ServerEnvironment& environment) {
   return environment.listener ? environment.listener->receivers() : 0;
 }
 
+LogLevel level_of(CloseReason reason) {
+  if (reason == CloseReason::backlog || reason == CloseReason::protocol_error) {
+    return LogLevel::warning;
+  }
+  const bool routine = reason == CloseReason::left || reason == CloseReason::server_stopped;
+  return routine ? LogLevel::debug : LogLevel::info;
+}
+
 }  // namespace
 
 Network::Network(const ServerConfig& config, const schema::Layout& layout,
                  const ServerEnvironment& environment, scheduler::Workers& workers)
     : config_(config),
+      layout_(layout),
       environment_(with_listener(environment, config.server, workers.count())),
       channels_(layout.channel_options()),
       workers_(workers),
@@ -202,7 +212,12 @@ void Network::write(const WriteContext& context) {
     });
     shard.has_finished = any_finished;
   });
-  // On one thread, so that the order in which slots come free is always the same.
+  counted_ticks_ += scratch_[0].view.tally != nullptr ? 1U : 0U;
+  remove_finished();
+}
+
+// On one thread, so that the order in which slots come free is always the same.
+void Network::remove_finished() {
   std::vector<link::ConnectionId> finished;
   for (Shard& shard : shards_) {
     std::erase_if(shard.connections, [&](Connection* connection) {
@@ -216,7 +231,16 @@ void Network::write(const WriteContext& context) {
   }
   std::ranges::sort(finished, std::greater(), link::slot_of);
   for (const link::ConnectionId id : finished) {
-    connections_[link::slot_of(id)].reset();
+    const std::unique_ptr connection = std::move(connections_[link::slot_of(id)]);
+    if (const std::optional<link::Ending>& ending = connection->peer().session.ending()) {
+      ++disconnects_[ending->reason];
+      log(config_.log, level_of(ending->reason), "disconnect", [&] {
+        // A redirect's text holds a ticket.
+        const bool quiet = ending->text.empty() || ending->reason == CloseReason::redirected;
+        return connection->peer().address.to_string() + ": " +
+               std::string(to_string(ending->reason)) + (quiet ? "" : " (" + ending->text + ')');
+      });
+    }
     gate_.release(id);
   }
 }
@@ -273,29 +297,6 @@ std::pair<std::shared_ptr<io::MemoryNetwork>, Address> Network::local_network() 
 
 Address Network::address() const {
   return remote_ ? remote_->listener().address() : Address{};
-}
-
-void Network::add_stats(ServerStats& stats) const {
-  stats.connections = count();
-  for (const Shard& shard : shards_) {
-    stats.traffic += shard.other_traffic;
-    for (Connection* connection : shard.connections) {
-      stats.traffic += connection->link().traffic();
-    }
-  }
-  stats.io_backend = "none";
-  if (local_) {
-    stats.traffic += local_->traffic();
-  }
-  if (remote_) {
-    stats.traffic += remote_->traffic();
-    io::ListenerStats listener = remote_->listener().stats();
-    stats.send_failures = listener.send_failures;
-    stats.kernel_drops = listener.kernel_drops;
-    stats.receive_buffer_bytes = listener.receive_buffer_bytes;
-    stats.io_backend = std::move(listener.backend);
-    stats.io_note = std::move(listener.note);
-  }
 }
 
 }  // namespace throng::engine

@@ -17,6 +17,15 @@
 
 namespace throng::engine {
 
+/// How one connection is doing.
+struct ConnectionSample {
+  ConnectionStats stats{};
+  /// The part of the budget that it has used since its last sample, or since it began.
+  double budget_use = 0;
+  /// How long its most delayed update has been held up beyond its class's rate.
+  double update_age_seconds = 0;
+};
+
 /// The listeners and connections of a server, and the two steps that run on them in parallel.
 /// Every call but peer() is made under the tick's lock.
 class Network {
@@ -49,6 +58,14 @@ class Network {
   [[nodiscard]] ConnectionStats stats(std::uint32_t slot) const {
     return connections_[slot]->link().stats();
   }
+  /// Every connection's slot is below this.
+  [[nodiscard]] std::uint32_t slot_count() const {
+    return static_cast<std::uint32_t>(connections_.size());
+  }
+  /// Nothing unless the slot has a connection that is in the level. It takes about a microsecond.
+  [[nodiscard]] std::optional<ConnectionSample> sample(std::uint32_t slot, Tick tick);
+  void count_bytes(bool on);
+  [[nodiscard]] ByteCounts byte_counts() const;
 
  private:
   struct alignas(128) Shard {
@@ -63,6 +80,7 @@ class Network {
     link::Outbound remote;
     link::Outbound local;
     replication::ViewScratch view;
+    std::optional<replication::ByteTally> tally;
   };
 
   template <class Job>
@@ -74,8 +92,10 @@ class Network {
   template <class Write>
   void write_shard(Shard& shard, Worker& worker, Write write);
   void flush(Worker& worker);
+  void remove_finished();
 
   const ServerConfig& config_;
+  const schema::Layout& layout_;
   ServerEnvironment environment_;
   std::vector<ChannelOptions> channels_;
   scheduler::Workers& workers_;
@@ -85,6 +105,8 @@ class Network {
   std::vector<Shard> shards_;
   scheduler::PerWorker<Worker> scratch_;
   std::vector<std::uint32_t> noteworthy_;
+  Counts<CloseReason> disconnects_;
+  std::uint64_t counted_ticks_ = 0;
   std::shared_ptr<io::MemoryNetwork> local_network_;
   std::optional<Intake> remote_;
   std::optional<Intake> local_;

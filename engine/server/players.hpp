@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <throng/policy.hpp>
@@ -39,6 +40,7 @@ struct Player {
   Seat seat = 0;
   std::uint32_t connection = 0;
   std::uint64_t user_value = 0;
+  std::string name{};  ///< Their own bytes.
   Outlook outlook{};
 };
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/server/log.hpp"
 #include "engine/wire/text.hpp"
 
 namespace throng::engine {
@@ -50,6 +51,17 @@ void Roster::on_login(std::uint32_t connection, session::LoginAs login) {
     peer.session.end(CloseReason::protocol_error, "a seat was taken twice");
     return;
   }
+  const auto turn_away = [&](CloseReason reason, const std::string& text) {
+    if (login.seat == 0) {
+      peer.session.end(reason, text);
+    } else {
+      peer.session.send(session::Dismissed{.seat = login.seat, .reason = reason, .text = text});
+    }
+  };
+  if (login_refusal_) {
+    turn_away(CloseReason::server_stopped, *login_refusal_);
+    return;
+  }
   if (login.seat == 0 && peer.ticket) {
     if (const auto old = users_.find(peer.ticket->user_id); old != users_.end()) {
       constexpr std::string_view text = "the same user has logged in again";
@@ -61,17 +73,14 @@ void Roster::on_login(std::uint32_t connection, session::LoginAs login) {
       std::ranges::count_if(peer.seats, [](PlayerId id) { return static_cast<bool>(id); });
   const bool no_seat = std::cmp_greater_equal(seated, config_.server.max_seats);
   if (no_seat || count_ >= config_.server.max_players) {
-    const char* text =
-        no_seat ? "this connection has all the players it may" : "the server is full";
-    if (login.seat == 0) {
-      peer.session.end(CloseReason::server_full, text);
-    } else {
-      peer.session.send(
-          session::Dismissed{.seat = login.seat, .reason = CloseReason::server_full, .text = text});
-    }
+    turn_away(CloseReason::server_full,
+              no_seat ? "this connection has all the players it may" : "the server is full");
     return;
   }
   const PlayerId id = players_.add(connection, login.seat);
+  players_[id].name = login.name;
+  log(config_.log, LogLevel::debug, "login",
+      [&] { return peer.address.to_string() + " logs in as \"" + login.name + '"'; });
   peer.seats[login.seat] = id;
   ++peer.references;
   ++count_;
@@ -79,6 +88,10 @@ void Roster::on_login(std::uint32_t connection, session::LoginAs login) {
                       .player = id,
                       .text = std::move(login.name),
                       .options = std::move(login.options)});
+}
+
+void Roster::refuse_logins(std::string_view text) {
+  login_refusal_ = wire::cut_text(text, session::max_reason_bytes);
 }
 
 void Roster::approve(PlayerId id) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,8 @@ class Roster {
   void close(std::uint32_t connection, CloseReason reason, std::string_view text,
              std::string_view game_text);
   void travel(std::string_view level);
+  /// From now on, turns new players away with `server_stopped` and this text.
+  void refuse_logins(std::string_view text);
 
   /// Whether the player has joined the present level. Until then no actor's call can reach them.
   [[nodiscard]] bool is_playing(PlayerId id);
@@ -76,6 +79,7 @@ class Roster {
   const Assets& assets_;
   session::Terms terms_;
   std::string level_;
+  std::optional<std::string> login_refusal_;
   Players players_;
   Outlooks outlooks_;
   std::size_t count_ = 0;

@@ -21,6 +21,10 @@ Server engine::make_server(const Schema& schema, const ServerConfig& config,
   return Server(std::make_unique<detail::ServerCore>(schema, config, environment));
 }
 
+detail::ServerCore& detail::core_of(Server& server) {
+  return *server.core_;
+}
+
 Server::Server(const Schema& schema, const ServerConfig& config)
     : Server(engine::make_server(schema, config, {})) {}
 Server::Server(std::unique_ptr<detail::ServerCore> core) : core_(std::move(core)) {}
@@ -219,6 +223,14 @@ ConnectionStats Server::stats(PlayerId player) const {
 
 TickTimes Server::tick_times() const {
   return core_->tick_times();
+}
+
+void Server::count_bytes(bool on) {
+  core_->with_network([&](Network& network) { network.count_bytes(on); });
+}
+
+ByteCounts Server::byte_counts() const {
+  return core_->with_network([](const Network& network) { return network.byte_counts(); });
 }
 
 }  // namespace throng

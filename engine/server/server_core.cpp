@@ -4,6 +4,7 @@
 
 #include "engine/schema/value_codec.hpp"
 #include "engine/server/config_check.hpp"
+#include "engine/server/log.hpp"
 
 namespace throng::detail {
 namespace {
@@ -50,6 +51,13 @@ ServerCore::ServerCore(const Schema& game_schema, const ServerConfig& settings,
   } else {
     keeper_.emplace(keeper_period, [this] { keep_alive(); });
   }
+  log_start();
+}
+
+void ServerCore::log_start() {
+  if (const std::string note = stats().io_note; !note.empty()) {
+    engine::log(config_.log, LogLevel::warning, "io", [&] { return "using recvmmsg: " + note; });
+  }
 }
 
 ServerCore::~ServerCore() {
@@ -79,7 +87,13 @@ bool ServerCore::begin_tick(bool wait) {
     stopped_ = true;
     return false;
   }
-  tick_ = ticks_->advance(active_at_);
+  const Tick previous = std::exchange(tick_, ticks_->advance(active_at_));
+  if (tick_ != previous + 1) {
+    engine::log(config_.log, LogLevel::warning, "overrun", [&] {
+      return "tick " + std::to_string(previous) + " ran late; skipped " +
+             std::to_string(tick_ - previous - 1);
+    });
+  }
   network_.read();
   roster_.begin_tick(tick_);
   if (stop_requested_.load()) {
@@ -111,6 +125,9 @@ void ServerCore::end_tick() {
   running_times_.freeze = stopwatch_.lap();
 
   world_.index();
+  if (tap_) {
+    tap_();
+  }
   running_times_.index = stopwatch_.lap();
 
   for (const auto [connection, actor] : world_.news().direct()) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <optional>
 
@@ -27,6 +28,11 @@ class ServerCore {
   [[nodiscard]] bool begin_tick(bool wait);
   void end_tick();
   void stop() noexcept { stop_requested_.store(true); }
+
+  /// Runs in each end_tick(), under the tick's lock, once the world is frozen and indexed, and
+  /// while it still has this tick's news. It must not throw. An empty one is none.
+  using TickTap = std::function<void()>;
+  void set_tap(TickTap tap) { tap_ = std::move(tap); }
 
   /// Runs `use(network)` under the tick's lock, which keeps the keeper thread out.
   template <class Use>
@@ -63,6 +69,7 @@ class ServerCore {
  private:
   void wind_down(io::Time now);
   void keep_alive();
+  void log_start();
 
   Schema schema_;
   ServerConfig config_;
@@ -81,6 +88,7 @@ class ServerCore {
   scheduler::Stopwatch stopwatch_;
   TickTimes times_;
   TickTimes running_times_;
+  TickTap tap_;
   wire::BitBuffer call_bits_;
   std::uint64_t call_clamps_ = 0;
   std::atomic<bool> stop_requested_ = false;

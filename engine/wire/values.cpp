@@ -1,7 +1,6 @@
 // The small functions of the public value types.
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include <throng/close_reason.hpp>
 #include <throng/stats.hpp>
@@ -47,17 +46,6 @@ std::string_view to_string(DropReason reason) {
       "bad_ticket"sv, "bad_handshake"sv, "unknown_connection"sv, "bad_tag"sv,    "stale"sv,
       "malformed"sv,  "handler"sv,       "rate_limited"sv,       "queue_full"sv};
   return name_of(reason, names);
-}
-
-std::uint64_t DropCounts::total() const {
-  return std::accumulate(counts_.begin(), counts_.end(), std::uint64_t{0});
-}
-
-DropCounts& DropCounts::operator+=(const DropCounts& other) {
-  for (std::size_t index = 0; index < capacity; ++index) {
-    counts_[index] += other.counts_[index];
-  }
-  return *this;
 }
 
 Traffic& Traffic::operator+=(const Traffic& other) {

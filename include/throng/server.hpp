@@ -17,9 +17,11 @@
 #include <throng/types.hpp>
 
 namespace throng {
+class Server;
 namespace detail {
 class ServerCore;
-}
+[[nodiscard]] ServerCore& core_of(Server& server);
+}  // namespace detail
 
 struct SpawnOptions {
   /// Needed only when the struct backs several classes.
@@ -264,8 +266,14 @@ class Server {
   [[nodiscard]] ConnectionStats stats(PlayerId player) const;
   /// Of the last whole tick.
   [[nodiscard]] TickTimes tick_times() const;
+  /// Starts or stops counting bytes by class, field and call, which slows the tick while it lasts.
+  void count_bytes(bool on);
+  /// Totals over all the ticks in which counting was on.
+  [[nodiscard]] ByteCounts byte_counts() const;
 
  private:
+  friend detail::ServerCore& detail::core_of(Server& server);
+
   ActorId spawn_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,
                        std::uint64_t placed_key);
   ActorId place_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <throng/log.hpp>
 #include <throng/packet_handler.hpp>
 #include <throng/policy.hpp>
 #include <throng/ticket.hpp>
@@ -32,6 +33,8 @@ struct ServerOptions {
   std::uint32_t game_version = 0;
   /// Refuse a client whose schema differs at all, instead of matching by name.
   bool exact_schema = false;
+  /// Let programs that lack the game's code, such as `throng bots`, fetch the schema and log in.
+  bool allow_tools = false;
   /// What clients are told to load, until Server::travel().
   std::string level{};
   /// Threads that work on a tick, the game's included. 0: one for each core.
@@ -90,6 +93,8 @@ struct ServerConfig {
   TicketOptions tickets{};
   Policy policy{};
   PacketHandlerFactory packet_handlers{};
+  /// Without one, the server says nothing.
+  LogSink log{};
 };
 
 }  // namespace throng

@@ -6,6 +6,9 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include <throng/close_reason.hpp>
 
 namespace throng {
 
@@ -30,23 +33,40 @@ enum class DropReason : std::uint8_t {
 /// The enumerator's name, or "unknown".
 [[nodiscard]] std::string_view to_string(DropReason reason);
 
-class DropCounts {
+/// A count for each value of an enumeration.
+template <class Reason>
+class Counts {
  public:
-  /// Above every DropReason, present and future.
+  /// Above every reason, present and future.
   static constexpr std::size_t capacity = 32;
 
-  [[nodiscard]] std::uint64_t operator[](DropReason reason) const {
-    return counts_[static_cast<std::size_t>(reason)];
+  [[nodiscard]] std::uint64_t operator[](Reason reason) const {
+    const auto index = static_cast<std::size_t>(reason);
+    return index < capacity ? counts_[index] : 0;
   }
-  [[nodiscard]] std::uint64_t& operator[](DropReason reason) {
-    return counts_[static_cast<std::size_t>(reason)];
+  [[nodiscard]] std::uint64_t& operator[](Reason reason) {
+    const auto index = static_cast<std::size_t>(reason);
+    return counts_[index < capacity ? index : capacity - 1];
   }
-  [[nodiscard]] std::uint64_t total() const;
-  DropCounts& operator+=(const DropCounts& other);
+  [[nodiscard]] std::uint64_t total() const {
+    std::uint64_t sum = 0;
+    for (const std::uint64_t count : counts_) {
+      sum += count;
+    }
+    return sum;
+  }
+  Counts& operator+=(const Counts& other) {
+    for (std::size_t index = 0; index < capacity; ++index) {
+      counts_[index] += other.counts_[index];
+    }
+    return *this;
+  }
 
  private:
   std::array<std::uint64_t, capacity> counts_{};
 };
+
+using DropCounts = Counts<DropReason>;
 
 /// Totals since the start. Bytes are UDP payload.
 struct Traffic {
@@ -91,6 +111,30 @@ struct TickTimes {
   }
 };
 
+/// What went to all clients together, without packet headers and the resending of reliable data.
+struct ByteCounts {
+  struct Field {
+    std::string name{};
+    std::uint64_t bytes = 0;
+  };
+  /// A subobject counts for its own class.
+  struct Class {
+    std::string name{};
+    std::uint64_t updates = 0;  ///< Spawns among them.
+    std::uint64_t bytes = 0;    ///< Its fields', and what says which are there.
+    std::vector<Field> fields{};
+  };
+  struct Call {
+    std::string name{};
+    std::uint64_t calls = 0;
+    std::uint64_t bytes = 0;
+  };
+
+  std::uint64_t ticks = 0;  ///< How many were counted.
+  std::vector<Class> classes{};
+  std::vector<Call> calls{};
+};
+
 struct ServerStats {
   std::uint64_t connections = 0;
   std::uint64_t players = 0;
@@ -99,6 +143,8 @@ struct ServerStats {
   /// Fields and arguments that were out of range or not a number.
   std::uint64_t clamped_values = 0;
   Traffic traffic{};
+  /// Connections that have ended, refused logins among them.
+  Counts<CloseReason> disconnects{};
   std::uint64_t send_failures = 0;
   /// Datagrams that the kernel dropped because the receive buffer was full.
   std::uint64_t kernel_drops = 0;

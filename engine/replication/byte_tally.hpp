@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <throng/stats.hpp>
+
+#include "engine/schema/layout.hpp"
+#include "engine/wire/bits.hpp"
+
+namespace throng::replication {
+
+/// What one worker has written, by class, field and call. It reads the bits that were sent, so the
+/// code that writes them pays nothing while nobody counts.
+class ByteTally {
+ public:
+  explicit ByteTally(const schema::Layout& layout);
+
+  /// `update` stands at the head of an update of an actor of that class.
+  void add_update(std::uint32_t class_index, wire::BitReader update);
+  /// A call as it is queued on an actor's channel.
+  void add_call(wire::Bytes message);
+
+  ByteTally& operator+=(const ByteTally& other);
+  [[nodiscard]] ByteCounts counts() const;
+
+ private:
+  struct Entry {
+    std::uint64_t count = 0;
+    std::uint64_t bits = 0;
+    std::vector<std::uint64_t> field_bits{};
+  };
+
+  /// Passes over the fields, and gives the class all from `start` on.
+  void add_object(const schema::ClassLayout& object_class, wire::BitReader& reader,
+                  std::size_t start);
+
+  const schema::Layout* layout_;
+  std::vector<Entry> classes_;
+  std::vector<Entry> calls_;
+};
+
+}  // namespace throng::replication
