@@ -91,7 +91,9 @@ class World {
   void freeze(Tick tick, scheduler::Workers& workers);
   void index();
   /// Those edited or spawned for the last freeze(), in no particular order. Until the next edit.
-  [[nodiscard]] std::span<const ActorIndex> frozen() const { return {edited_.data(), frozen_count_}; }
+  [[nodiscard]] std::span<const ActorIndex> frozen() const {
+    return {edited_.data(), frozen_count_};
+  }
   /// Lets go of what the views have now heard of. Returns whether an overridden actor went.
   bool end_tick();
 
@@ -120,6 +122,8 @@ class World {
   [[nodiscard]] const relevancy::Graph& graph() const { return graph_; }
   [[nodiscard]] const News& news() const { return news_; }
   [[nodiscard]] std::size_t count() const { return count_; }
+  /// Every actor's index is below this.
+  [[nodiscard]] ActorIndex slots() const { return static_cast<ActorIndex>(actors_.size()); }
   [[nodiscard]] std::uint64_t clamps() const;
   [[nodiscard]] bool has_placed(std::uint64_t key) const { return placed_keys_.contains(key); }
   /// The keys of the level's destroyed actors, oldest first.

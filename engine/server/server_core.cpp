@@ -163,6 +163,15 @@ ServerStats ServerCore::stats() {
   return stats;
 }
 
+void ServerCore::set_policy(const Policy& policy) {
+  world_.set_policy(policy);
+  const std::scoped_lock lock(mutex_);
+  config_.policy = policy;
+  for (const std::uint32_t connection : network_.slots()) {
+    network_.peer(connection).view.refresh();
+  }
+}
+
 Status ServerCore::call(TypeKey type, SubobjectId target, const void* arguments) {
   const std::optional index = layout_.find_call(type);
   if (!index) {

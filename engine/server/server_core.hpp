@@ -64,6 +64,8 @@ class ServerCore {
   [[nodiscard]] const TickTimes& tick_times() const { return times_; }
   [[nodiscard]] ServerStats stats();
 
+  /// Of one that has been checked. It shows in config().
+  void set_policy(const Policy& policy);
   Status call(TypeKey type, SubobjectId target, const void* arguments);
 
  private:

@@ -41,12 +41,7 @@ void Server::set_policy(const Policy& policy) {
           engine::check_config({.policy = policy}, &core_->game_schema().info())) {
     throw Error(fault->key + ' ' + fault->problem);
   }
-  core_->world().set_policy(policy);
-  core_->with_network([](const engine::Network& network) {
-    for (const std::uint32_t connection : network.slots()) {
-      network.peer(connection).view.refresh();
-    }
-  });
+  core_->set_policy(policy);
 }
 
 void Server::set_group(ActorId actor, std::uint32_t group) {
