@@ -5,6 +5,7 @@
 #include <throng/client.hpp>
 
 #include "engine/client/client_core.hpp"
+#include "engine/schema/holding.hpp"
 #include "engine/wire/text.hpp"
 
 namespace throng {
@@ -37,6 +38,10 @@ Replica& require(const detail::ClientCore& core, ActorId actor, const char* func
 Client engine::make_client(const Schema& schema, const ClientConfig& config,
                            const ClientEnvironment& environment) {
   return Client(std::make_unique<detail::ClientCore>(schema, config, environment));
+}
+
+detail::ClientCore& detail::core_of(Client& client) {
+  return *client.core_;
 }
 
 Client::Client(const Schema& schema, const ClientConfig& config)
@@ -197,6 +202,14 @@ void Client::release(ActorId actor) {
 void Client::reject(ActorId actor, std::string_view text) {
   Replica& replica = require(*core_, actor, "reject");
   core_->mirror()->reject(replica, text);
+}
+
+Status Client::call_named(SubobjectId subobject, std::string_view call,
+                          const std::vector<NamedValue>& arguments) {
+  const schema::Layout& layout = core_->own_layout();
+  const std::uint32_t index = layout.call_named(call);
+  return core_->call_at(index, subobject,
+                        schema::make_arguments(layout.calls[index], arguments).get());
 }
 
 Status Client::send(ChannelId channel, std::span<const std::byte> bytes) {

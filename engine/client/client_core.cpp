@@ -237,8 +237,12 @@ Status ClientCore::call(TypeKey type, SubobjectId target, const void* arguments)
   if (!own) {
     throw Error("this struct is not a call of the schema");
   }
-  if (layout_->calls[*own].options.to != To::server) {
-    throw Error("\"" + layout_->calls[*own].name + "\" is a call that only the server makes");
+  return call_at(*own, target, arguments);
+}
+
+Status ClientCore::call_at(std::uint32_t own, SubobjectId target, const void* arguments) {
+  if (layout_->calls[own].options.to != To::server) {
+    throw Error("\"" + layout_->calls[own].name + "\" is a call that only the server makes");
   }
   const replication::Replica* replica = find(target.actor);
   if (replica == nullptr ||
@@ -248,13 +252,15 @@ Status ClientCore::call(TypeKey type, SubobjectId target, const void* arguments)
   if (!replica->ownership.owned) {
     return Status::not_owner;
   }
-  const std::optional index = mirror_->layout().find_call(type);
-  if (!index) {
+  const std::vector<schema::CallLayout>& known = mirror_->layout().calls;
+  const auto found = std::ranges::find(known, std::optional(own), &schema::CallLayout::local);
+  if (found == known.end()) {
     return Status::unsupported;
   }
-  const schema::CallLayout& call = mirror_->layout().calls[*index];
+  const schema::CallLayout& call = *found;
+  const auto index = static_cast<std::uint32_t>(found - known.begin());
   call_bits_.clear();
-  replication::write_call_head({.call = *index, .target = target}, call_bits_);
+  replication::write_call_head({.call = index, .target = target}, call_bits_);
   schema::encode(call.arguments, arguments, call_bits_, call_clamps_);
 
   const std::scoped_lock lock(mutex_);

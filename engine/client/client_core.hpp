@@ -31,6 +31,8 @@ class ClientCore {
   [[nodiscard]] const Event* poll();
   void join();
   Status call(TypeKey type, SubobjectId target, const void* arguments);
+  /// By its index in own_layout(), with an object of that call.
+  Status call_at(std::uint32_t own, SubobjectId target, const void* arguments);
   Status send(ChannelId channel, wire::Bytes bytes);
 
   /// Null until the first connection.

@@ -63,8 +63,10 @@ void Uplink::dial(const Address& server, link::ClientTicket ticket) {
   has_ticket_ = !ticket.sealed.empty();
   give_up_at_ = {};
   clock_ = {};
-  handshake_ = std::make_unique<link::ClientHandshake>(
-      link::fingerprint(wire::as_bytes(offer_.layout->game)), std::move(ticket), random_.fork());
+  // A tool does not know the game, and says 0.
+  const std::uint64_t game =
+      offer_.is_tool ? 0 : link::fingerprint(wire::as_bytes(offer_.layout->game));
+  handshake_ = std::make_unique<link::ClientHandshake>(game, std::move(ticket), random_.fork());
 }
 
 void Uplink::close(CloseReason reason, std::string_view text) {

@@ -34,4 +34,9 @@ class EventBox final : public Event {
   alignas(std::max_align_t) std::array<std::byte, sizeof(LoginRequested)> body_;
 };
 
+/// Every Event that the engine gives out is an EventBox.
+inline const detail::EventData& data_of(const Event& event) {
+  return static_cast<const EventBox&>(event).data();
+}
+
 }  // namespace throng::replication

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/replication/removals.hpp"
+#include "engine/schema/holding.hpp"
 #include "engine/wire/sequence.hpp"
 
 namespace throng::replication {
@@ -99,13 +100,14 @@ std::vector<std::size_t> rearrange(const Place& place, const RemovedKeys& remove
   }
 
   const ContainerInfo& array = place.field.container;
+  const schema::ObjectType& item = *place.field.parts[0].object;
   std::vector<wire::BitBuffer>& raw = place.entry->raw;
   const auto resize = [&](std::size_t size) {
-    array.resize(place.memory, size);
+    schema::resize_items(place.field, place.memory, size);
     raw.resize(place.field.has_references ? size : 0);
   };
   const auto move = [&](std::size_t to, std::size_t from) {
-    array.move(array.at(place.memory, to), array.at(place.memory, from));
+    schema::move_item(place.field, place.memory, to, from);
     if (!raw.empty()) {
       std::swap(raw[to], raw[from]);
     }
@@ -120,8 +122,7 @@ std::vector<std::size_t> rearrange(const Place& place, const RemovedKeys& remove
   }
   for (std::size_t index = keys.size(); index-- > 0;) {
     if (origins[index] == is_new) {
-      place.field.parts[0].held_as.assign(array.at(place.memory, index),
-                                          array.at(place.memory, spare));
+      item.assign(array.at(place.memory, index), array.at(place.memory, spare));
     } else if (origins[index] < index) {
       move(index, origins[index]);
     }
@@ -169,7 +170,8 @@ bool read_array(const Place& place, wire::BitReader& reader) {
   const RemovedKeys removed = RemovedKeys::read(reader);
   const std::uint64_t count = reader.number();
   std::vector<std::uint64_t> named;
-  reader.check(count <= static_cast<std::uint64_t>(place.field.max));
+  reader.check(count <= static_cast<std::uint64_t>(place.field.max) &&
+               count * place.field.parts[0].least_bits <= reader.remaining());
   for (std::uint64_t key = 0; named.size() < count && reader.ok();) {
     const std::uint64_t gap = reader.flag() ? key_spacing : reader.number();
     reader.check(key + gap > key);
@@ -246,7 +248,11 @@ void read_fields(const schema::ClassLayout& layout, wire::BitReader& reader,
     }
     bool changed = false;
     if (present) {
+      const std::size_t start = reader.position();
       changed = read_present(place, reader);
+      if (target.field_bits != nullptr && reader.ok()) [[unlikely]] {
+        target.field_bits[index] += reader.position() - start;
+      }
     } else if (place.memory != nullptr && target.baseline != nullptr) {
       // The server's default may differ from the struct's by rounding, which is no news.
       changed = reset(place, (*target.baseline)[index], reader) &&

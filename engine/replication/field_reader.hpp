@@ -44,6 +44,8 @@ struct FieldTarget {
   const schema::Baseline* baseline = nullptr;
   bool first = false;  ///< The object is new.
   std::vector<FieldChange>* changes = nullptr;
+  /// If set, the bits of each field that is present are added to its entry.
+  std::uint64_t* field_bits = nullptr;
 };
 
 void read_fields(const schema::ClassLayout& layout, wire::BitReader& reader,

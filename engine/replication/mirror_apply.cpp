@@ -28,7 +28,7 @@ Mirror::Part Mirror::part_of(Replica& replica, std::uint32_t key, SubobjectRepli
 
 detail::EventData& Mirror::note(const Part& part, const EventBox& box) {
   detail::EventData& data = notes_.emplace_back(Note{box, &part.replica}).box.data();
-  data.state_types = part.layout.object.views;
+  data.layout = &part.layout;
   data.state = part.target.state;
   data.subobject_key = part.key;
   data.tick = tick_;
@@ -216,6 +216,7 @@ void Mirror::apply_call(Replica& replica, wire::BitReader& reader) {
   detail::EventData& data = note(
       key == 0 ? body_of(replica) : part_of(replica, key, replica.extras->subobjects.at(key)), {});
   data.call_type = call.arguments.held_as.key;
+  data.call = &call;
   data.arguments = arguments;
 }
 

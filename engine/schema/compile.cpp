@@ -1,10 +1,11 @@
 // From the game's own SchemaInfo to a Layout.
-#include <algorithm>
+#include <span>
 #include <utility>
 
 #include <throng/error.hpp>
 
 #include "engine/schema/description.hpp"
+#include "engine/schema/holding.hpp"
 #include "engine/schema/layout.hpp"
 #include "engine/schema/object.hpp"
 #include "engine/schema/value_codec.hpp"
@@ -18,6 +19,26 @@ namespace {
 }
 
 Value to_value(const FieldInfo& field);
+
+void append_values(const std::vector<FieldInfo>& fields, bool in_struct,
+                   std::vector<Value>& values) {
+  for (const FieldInfo& field : fields) {
+    if (in_struct && field.held_as.key == nullptr) {
+      fail("field \"" + field.name + "\" lies in a struct, and must say how it is held");
+    }
+    values.push_back(to_value(field));
+  }
+}
+
+/// Leaves out a part that has a fault, which is reported later, with its place.
+void encode_fallbacks(std::vector<Value>& parts, const void* defaults) {
+  std::uint64_t clamps = 0;
+  for (Value& part : parts) {
+    if (!complete(part)) {
+      encode(part, at(defaults, part.offset), part.fallback, clamps);
+    }
+  }
+}
 
 /// Copies a codec's parameters into a Value.
 struct Parameters {
@@ -44,7 +65,8 @@ struct Parameters {
   void operator()(Blob codec) const { value.max = codec.max_bytes; }
   void operator()(Position codec) const { value.step = codec.precision; }
   void operator()(const Custom& codec) const {
-    value.max = codec.encode && codec.decode && codec.name.size() <= 64 ? codec.max_bytes : 0;
+    const bool usable = value.held_as.key == nullptr || (codec.encode && codec.decode);
+    value.max = usable && codec.name.size() <= 64 ? codec.max_bytes : 0;
     value.codec_name = codec.name;
     value.custom = std::make_shared<const Custom>(codec);
   }
@@ -53,13 +75,7 @@ struct Parameters {
       value.type = ValueType::custom;  // Any type but a structure is refused by name later.
       return;
     }
-    for (const FieldInfo& field : *codec.fields) {
-      Value& part = value.parts.emplace_back(to_value(field));
-      std::uint64_t clamps = 0;
-      if (!complete(part)) {
-        encode(part, at(codec.defaults.get(), part.offset), part.fallback, clamps);
-      }
-    }
+    append_values(*codec.fields, codec.key != nullptr, value.parts);
   }
 };
 
@@ -81,6 +97,11 @@ Value to_value(const FieldInfo& field) {
     value.max = field.type == ValueType::array ? field.options.max_items : 1;
     value.parts.push_back(to_value(*field.item));
   }
+  hold(value);
+  if (const auto* nested = std::get_if<Nested>(&field.codec)) {
+    encode_fallbacks(value.parts,
+                     nested->defaults ? nested->defaults.get() : Object(*value.object).get());
+  }
   return value;
 }
 
@@ -91,19 +112,14 @@ ObjectType type_of_struct(const TypeInfo& type) {
           .views = {{.key = type.key}}};
 }
 
-/// Lays out the fields of a class that has no struct.
-ObjectType lay_out(std::vector<Value>& fields) {
-  ObjectType object;
-  const auto align = [&](std::size_t to) { object.size = (object.size + to - 1) / to * to; };
-  for (Value& field : fields) {
-    align(field.held_as.alignment);
-    field.offset = object.size;
-    object.size += field.held_as.size;
-    object.alignment = std::max(object.alignment, field.held_as.alignment);
-    object.members.push_back({.type = field.held_as, .offset = field.offset});
+/// A new object of `type`, with the named values.
+std::shared_ptr<const void> make_preset(const ObjectType& type, const std::vector<Value>& fields,
+                                        const std::vector<NamedValue>& values,
+                                        const std::string& place) {
+  std::shared_ptr<void> object = make_shared_object(type);
+  if (const auto problem = set_named(fields, values, object.get())) {
+    fail(place + ": " + *problem);
   }
-  object.size = std::max<std::size_t>(object.size, 1);
-  align(object.alignment);
   return object;
 }
 
@@ -124,48 +140,91 @@ std::uint32_t find_base(const ClassInfo& info, const std::vector<ClassLayout>& e
   return matches[0];
 }
 
+void inherit_struct(const ClassInfo& info, const ClassLayout& base, ClassLayout& layout) {
+  for (const Value& field : base.fields) {
+    layout.fields.emplace_back(field).offset += info.base_view.offset;
+  }
+  for (const detail::TypeView& view : base.object.views) {
+    layout.object.views.push_back({.key = view.key, .offset = view.offset + info.base_view.offset});
+  }
+}
+
+/// For a class that has no struct. The base's object comes first, and its own fields follow.
+void lay_out_class(const ClassInfo& info, const std::vector<ClassLayout>& earlier,
+                   ClassLayout& layout) {
+  if (!info.base) {
+    append_values(info.state.fields, false, layout.fields);
+    layout.object = lay_out(layout.fields);
+    return;
+  }
+  if (info.base.number > earlier.size()) {
+    fail("class \"" + layout.name + "\" extends no earlier class of its kind");
+  }
+  layout.base = info.base.number - 1;
+  const ClassLayout& base = earlier[*layout.base];
+  layout.fields = base.fields;
+  append_values(info.state.fields, false, layout.fields);
+  layout.object = lay_out(std::span(layout.fields).subspan(base.fields.size()), base.object);
+  if (!base.object.views.empty()) {
+    // The first view says which struct backs a class, and none backs this one.
+    layout.object.views = base.object.views;
+    layout.object.views.insert(layout.object.views.begin(), {.key = laid_out_key});
+  }
+  if (base.object.initial) {
+    std::shared_ptr<void> initial = make_shared_object(layout.object);
+    base.object.assign(initial.get(), base.object.initial.get());
+    layout.object.initial = std::move(initial);
+  }
+}
+
 ClassLayout to_class(const ClassInfo& info, const std::vector<ClassLayout>& earlier) {
   ClassLayout layout{.local = {static_cast<std::uint32_t>(earlier.size() + 1)},
                      .is_subobject = info.is_subobject,
-                     .name = info.state.name,
-                     .object = type_of_struct(info.state.type)};
-  if (info.base_view.key != nullptr) {
-    layout.base = find_base(info, earlier);
-    const ClassLayout& base = earlier[*layout.base];
-    for (const Value& field : base.fields) {
-      layout.fields.emplace_back(field).offset += info.base_view.offset;
-    }
-    for (const detail::TypeView& view : base.object.views) {
-      layout.object.views.push_back(
-          {.key = view.key, .offset = view.offset + info.base_view.offset});
-    }
-  }
-  for (const FieldInfo& field : info.state.fields) {
-    layout.fields.push_back(to_value(field));
-  }
+                     .name = info.state.name};
   if (info.state.type.key == nullptr) {
-    layout.object = lay_out(layout.fields);
+    lay_out_class(info, earlier, layout);
+  } else {
+    layout.object = type_of_struct(info.state.type);
+    if (info.base_view.key != nullptr) {
+      layout.base = find_base(info, earlier);
+      inherit_struct(info, earlier[*layout.base], layout);
+    }
+    append_values(info.state.fields, true, layout.fields);
+  }
+  const std::string place = "class \"" + layout.name + '"';
+  if (!info.state.defaults.empty()) {
+    layout.object.initial =
+        make_preset(layout.object, layout.fields, info.state.defaults, place + ": defaults");
   }
   for (const ArchetypeInfo& archetype : info.archetypes) {
     const auto number = static_cast<std::uint32_t>(layout.archetypes.size() + 1);
-    layout.archetypes.push_back({.name = archetype.name,
-                                 .local = {.class_id = layout.local, .number = number},
-                                 .state = archetype.state});
+    layout.archetypes.push_back(
+        {.name = archetype.name,
+         .local = {.class_id = layout.local, .number = number},
+         .state = archetype.state ? archetype.state
+                                  : make_preset(layout.object, layout.fields, archetype.values,
+                                                place + ": archetype \"" + archetype.name + '"')});
   }
   return layout;
 }
 
-CallLayout to_call(const CallInfo& info) {
+CallLayout to_call(const CallInfo& info, std::size_t index) {
   CallLayout call{.name = info.arguments.name,
                   .options = info.options,
                   .arguments = {.type = ValueType::structure,
                                 .coding = Coding::nested,
                                 .bound = true,
                                 .held_as = info.arguments.type},
-                  .object = type_of_struct(info.arguments.type)};
-  for (const FieldInfo& field : info.arguments.fields) {
-    call.arguments.parts.push_back(to_value(field));
+                  .local = static_cast<std::uint32_t>(index)};
+  std::vector<Value>& parts = call.arguments.parts;
+  const bool has_struct = info.arguments.type.key != nullptr;
+  append_values(info.arguments.fields, has_struct, parts);
+  call.object = has_struct ? type_of_struct(info.arguments.type) : lay_out(parts);
+  if (!info.arguments.defaults.empty()) {
+    call.object.initial =
+        make_preset(call.object, parts, info.arguments.defaults, "call \"" + call.name + '"');
   }
+  encode_fallbacks(parts, Object(call.object).get());
   return call;
 }
 
@@ -177,13 +236,6 @@ void encode_defaults(Layout& layout) {
     }
     for (ArchetypeLayout& archetype : entry.archetypes) {
       archetype.baseline = encode_baseline(entry, archetype.state.get());
-    }
-  }
-  for (CallLayout& call : layout.calls) {
-    const Object defaults(call.object);
-    std::uint64_t clamps = 0;
-    for (Value& part : call.arguments.parts) {
-      encode(part, at(defaults.get(), part.offset), part.fallback, clamps);
     }
   }
 }
@@ -200,7 +252,7 @@ Layout compile(const SchemaInfo& info) {
       fail("calls \"" + layout.calls[*twin].name + "\" and \"" + call.arguments.name +
            "\" have the same struct; give each its own");
     }
-    layout.calls.push_back(to_call(call));
+    layout.calls.push_back(to_call(call, layout.calls.size()));
   }
   for (const ChannelInfo& channel : info.channels) {
     layout.channels.push_back({.name = channel.name,

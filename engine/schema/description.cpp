@@ -65,9 +65,13 @@ void transfer_named(Stream& stream, std::vector<Item>& items, Each each) {
   });
 }
 
+// Class: | name:text | is subobject:1 | base:n, counted from 1 | fields:list | archetypes:list |
 template <class Stream>
 void transfer_class(Stream& stream, ClassLayout& layout) {
   stream.fixed(layout.is_subobject);
+  std::uint32_t base = layout.base ? *layout.base + 1 : 0;
+  stream.varint(base);
+  layout.base = base == 0 ? std::nullopt : std::optional(base - 1);
   stream.list(layout.fields, Stream::reading ? max_entries : layout.fields.size(),
               [&](Value& field) { transfer_value(stream, field, 1); });
   transfer_named(stream, layout.archetypes, [&](ArchetypeLayout& archetype) {
@@ -78,13 +82,17 @@ void transfer_class(Stream& stream, ClassLayout& layout) {
   });
 }
 
+// Description: | game:text | classes:list | calls:list | channels:list |
 template <class Stream>
 void transfer_layout(Stream& stream, Layout& layout) {
+  stream.text(layout.game, layout.game.max_size());
   transfer_named(stream, layout.classes,
                  [&](ClassLayout& entry) { transfer_class(stream, entry); });
   transfer_named(stream, layout.calls, [&](CallLayout& call) {
     stream.fixed(call.options.to);
     stream.fixed(call.options.reliable);
+    stream.fixed(call.options.audience);
+    stream.fixed(call.options.audience_number);
     transfer_value(stream, call.arguments, 0);
   });
   transfer_named(stream, layout.channels, [&](ChannelLayout& channel) {
@@ -112,7 +120,10 @@ Problem bind_value(Value& remote, const Value& local, const std::string& place) 
   remote.notify = local.notify;
   remote.notify_always = local.notify_always;
   remote.offset = local.offset;
+  remote.keeps_codes = local.keeps_codes && remote.coding != Coding::exact;
+  remote.laid_out = local.laid_out;
   remote.held_as = local.held_as;
+  remote.object = local.object;
   remote.w_first = local.w_first;
   remote.container = local.container;
   remote.custom = local.custom;
@@ -154,6 +165,7 @@ Problem bind_call(CallLayout& remote, const CallLayout& local) {
     return remote.name + " is called in the other direction on the server";
   }
   remote.object = local.object;
+  remote.local = local.local;
   return bind_value(remote.arguments, local.arguments, remote.name);
 }
 

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <set>
 
+#include <throng/error.hpp>
+
 #include "engine/schema/numbers.hpp"
 #include "engine/schema/object.hpp"
 
@@ -192,10 +194,16 @@ Problem check_channels(const std::vector<ChannelLayout>& channels) {
   return check_names(channels, "channel");
 }
 
-/// Items of no bits would let a few bytes from a peer stand for any amount of work.
-// NOLINTNEXTLINE(misc-no-recursion)
-bool is_empty_struct(const Value& value) {
-  return value.type == ValueType::structure && std::ranges::all_of(value.parts, is_empty_struct);
+Problem check_bases(const std::vector<ClassLayout>& classes) {
+  for (std::size_t index = 0; index < classes.size(); ++index) {
+    const ClassLayout& entry = classes[index];
+    if (entry.base &&
+        (*entry.base >= index || classes[*entry.base].is_subobject != entry.is_subobject ||
+         classes[*entry.base].fields.size() > entry.fields.size())) {
+      return "class \"" + entry.name + "\" extends no earlier class of its kind";
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -210,8 +218,9 @@ std::optional<std::string> complete(Value& value) {
     problem = "it has the wrong number of parts";
   } else if (!problem && is_container) {
     problem = complete(value.parts[0]);
+    // Items of no bits would let a few bytes from a peer stand for any amount of work.
     problem =
-        problem ? problem : unless(!is_empty_struct(value.parts[0]), "its items have no fields");
+        problem ? problem : unless(value.parts[0].least_bits != 0, "its items have no fields");
   }
   if (problem) {
     return problem;
@@ -221,6 +230,12 @@ std::optional<std::string> complete(Value& value) {
                                                          : value.bits * number_count(value.type);
   value.fixed_bits = size <= wire::word_bits ? size : 0;
   value.storage = value.fixed_bits != 0 ? Storage::narrow : Storage::wide;
+  if (value.type == ValueType::structure) {
+    value.least_bits = 0;
+    for (const Value& part : value.parts) {
+      value.least_bits += part.least_bits;
+    }
+  }
   value.has_references = value.type == ValueType::actor || value.type == ValueType::subobject ||
                          std::ranges::any_of(value.parts, &Value::has_references);
   value.has_assets =
@@ -231,6 +246,7 @@ std::optional<std::string> complete(Value& value) {
 std::optional<std::string> complete(Layout& layout) {
   Problem problem = check_names(layout.classes, "class");
   problem = problem ? problem : check_names(layout.calls, "call");
+  problem = problem ? problem : check_bases(layout.classes);
   problem = problem ? problem : check_channels(layout.channels);
   for (ClassLayout& entry : layout.classes) {
     problem = problem ? problem : within("class \"" + entry.name + '"', complete_class(entry));
@@ -244,6 +260,9 @@ std::optional<std::string> complete(Layout& layout) {
 void ObjectType::construct(void* memory) const {
   for (const Member& member : members) {
     member.type.construct(at(memory, member.offset));
+  }
+  if (initial) {
+    assign(memory, initial.get());
   }
 }
 
@@ -259,18 +278,31 @@ void ObjectType::assign(void* to, const void* from) const {
   }
 }
 
+const Value* find_value(const std::vector<Value>& values, std::string_view name,
+                        detail::TypeKey type) {
+  const auto found = std::ranges::find(values, name, &Value::name);
+  return found != values.end() && found->bound && found->held_as.key == type ? &*found : nullptr;
+}
+
 const Value* ClassLayout::find(std::string_view field, detail::TypeKey type) const {
-  const auto found = std::ranges::find(fields, field, &Value::name);
-  return found != fields.end() && found->bound && found->held_as.key == type ? &*found : nullptr;
+  return find_value(fields, field, type);
 }
 
 std::optional<std::uint32_t> Layout::find_call(detail::TypeKey type) const {
-  for (std::uint32_t index = 0; index < calls.size(); ++index) {
+  for (std::uint32_t index = 0; index < calls.size() && type != nullptr; ++index) {
     if (calls[index].arguments.held_as.key == type) {
       return index;
     }
   }
   return std::nullopt;
+}
+
+std::uint32_t Layout::call_named(std::string_view name) const {
+  const auto found = std::ranges::find(calls, name, &CallLayout::name);
+  if (found == calls.end()) {
+    throw Error("the schema has no call \"" + std::string(name) + '"');
+  }
+  return static_cast<std::uint32_t>(found - calls.begin());
 }
 
 std::vector<ChannelOptions> Layout::channel_options() const {

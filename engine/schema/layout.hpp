@@ -43,6 +43,8 @@ constexpr Rights right_of(Audience audience, unsigned number = 0) {
 /// Where a field's encoded value is kept. The order is that of cost.
 enum class Storage : std::uint8_t { narrow, position, wide, array };
 
+struct ObjectType;
+
 /// A field, an argument, or a part or item of one.
 struct Value {
   // What the hot paths read.
@@ -54,6 +56,9 @@ struct Value {
   bool notify_always = false;
   bool has_references = false;
   bool has_assets = false;
+  /// The codes that were last decoded lie right after the numbers, 8 bytes each, and are sent again
+  /// while the numbers stay as they are.
+  bool keeps_codes = false;
   unsigned bits = 0;        ///< Of one number: a vector has three.
   unsigned fixed_bits = 0;  ///< Of the whole value, if it is narrow.
   Rights right = 1;
@@ -74,14 +79,17 @@ struct Value {
   std::uint8_t audience_number = 0;
   std::vector<Value> parts{};  ///< A struct's fields, or the one kind of item.
   wire::BitBuffer fallback{};  ///< The server's default, encoded.
+  std::uint32_t least_bits = 1;  ///< No encoding of it is shorter.
 
+  bool laid_out = false;  ///< The engine chose how to hold it: see holding.hpp.
   TypeInfo held_as{};
+  std::shared_ptr<const ObjectType> object{};  ///< The value alone.
   bool w_first = false;
   ContainerInfo container{};
   std::shared_ptr<const Custom> custom{};
 };
 
-/// Makes and ends the objects of a class or call, on this side.
+/// Makes and ends the objects of a class, call or value, on this side.
 struct ObjectType {
   struct Member {
     TypeInfo type{};
@@ -93,6 +101,7 @@ struct ObjectType {
   /// The game's struct, or each field of a class described at run time.
   std::vector<Member> members{};
   std::vector<detail::TypeView> views{};  ///< The struct, then its bases.
+  std::shared_ptr<const void> initial{};  ///< If set, a new object is a copy of it.
 
   void construct(void* memory) const;
   void destroy(void* object) const;
@@ -136,6 +145,7 @@ struct CallLayout {
   CallOptions options{};
   Value arguments{};  ///< A structure.
   ObjectType object{};
+  std::optional<std::uint32_t> local{};  ///< Its index in this side's own schema.
 };
 
 struct ChannelLayout {
@@ -152,8 +162,14 @@ struct Layout {
 
   /// The call whose arguments are of that type, on this side.
   [[nodiscard]] std::optional<std::uint32_t> find_call(detail::TypeKey type) const;
+  /// Throws Error if there is no call of that name.
+  [[nodiscard]] std::uint32_t call_named(std::string_view name) const;
   [[nodiscard]] std::vector<ChannelOptions> channel_options() const;
 };
+
+/// Null unless this side has a value of that name and type.
+[[nodiscard]] const Value* find_value(const std::vector<Value>& values, std::string_view name,
+                                      detail::TypeKey type);
 
 /// Throws Error for a fault, with its place.
 [[nodiscard]] Layout compile(const SchemaInfo& info);

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 
 #include "engine/schema/numbers.hpp"
+#include "engine/schema/object.hpp"
 
 namespace throng::schema {
 namespace {
@@ -54,10 +56,92 @@ unsigned place_of(const Value& value, unsigned index) {
   return value.w_first ? (index + 1) % 4 : index;
 }
 
+/// What a code of a quantized number or an angle stands for.
+double real_of(const Value& value, std::uint64_t code) {
+  const auto steps = static_cast<double>(code);
+  return value.coding == Coding::angle ? steps * 360 / static_cast<double>(value.max_code + 1)
+                                       : std::min(value.high, value.low + (steps * value.step));
+}
+
+/// The parts x, y, z and w that a rotation's code stands for. Nothing if it is out of range.
+std::optional<std::array<double, 4>> parts_of(const Value& value, std::uint64_t code) {
+  const auto largest = static_cast<unsigned>(code & 3U);
+  const double half = static_cast<double>(value.max_code) / 2;
+  std::array<double, 4> parts{};
+  double squares = 0;
+  bool in_range = true;
+  code >>= 2U;
+  for (unsigned index = 0; index < 4; ++index) {
+    if (index != largest) {
+      const std::uint64_t part = wire::low_bits(code, value.bits);
+      code >>= value.bits;
+      in_range = in_range && part <= value.max_code;
+      parts[index] = (static_cast<double>(part) - half) * max_small_part / half;
+      squares += parts[index] * parts[index];
+    }
+  }
+  if (!in_range || code != 0 || squares > 1) {
+    return std::nullopt;
+  }
+  parts[largest] = std::sqrt(1 - squares);
+  return parts;
+}
+
+// For a value that keeps its codes. Rounding to a float, or a tie for a rotation's largest part,
+// can make a number encode to another code than the one that it came from.
+
+std::size_t codes_offset(const Value& value) {
+  return std::size_t{number_count(value.type)} * number_bytes(value.type);
+}
+
+std::uint64_t kept_code(const Value& value, const void* memory, unsigned index) {
+  return load<std::uint64_t>(at(memory, codes_offset(value)), index);
+}
+
+void keep_code(const Value& value, void* memory, unsigned index, std::uint64_t code) {
+  if (value.keeps_codes) [[unlikely]] {
+    store(at(memory, codes_offset(value)), code, index);
+  }
+}
+
+bool holds(const Value& value, const void* memory, unsigned index, double number) {
+  double stored = 0;
+  store_real(&stored, value.type, 0, number);
+  return load_real(&stored, value.type) == load_real(memory, value.type, index);
+}
+
+bool holds_rotation(const Value& value, const void* memory, std::uint64_t code) {
+  const std::optional parts = parts_of(value, code);
+  bool same = parts.has_value();
+  for (unsigned index = 0; index < 4 && same; ++index) {
+    same = holds(value, memory, place_of(value, index), (*parts)[index]);
+  }
+  return same;
+}
+
+/// Nothing if any number has been written since.
+std::optional<Steps> kept_position(const Value& value, const void* memory) {
+  Steps steps{};
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    steps[axis] = static_cast<std::int32_t>(kept_code(value, memory, axis));
+    if (steps[axis] < -max_steps || steps[axis] > max_steps ||
+        !holds(value, memory, axis, steps[axis] * value.step)) {
+      return std::nullopt;
+    }
+  }
+  return steps;
+}
+
 }  // namespace
 
 std::uint64_t encode_number(const Value& value, const void* memory, unsigned index,
                             std::uint64_t& clamps) {
+  if (value.keeps_codes) [[unlikely]] {
+    const std::uint64_t code = kept_code(value, memory, index);
+    if (code <= value.max_code && holds(value, memory, index, real_of(value, code))) {
+      return code;
+    }
+  }
   switch (value.coding) {
     case Coding::range:
       return encode_range(value, memory, clamps);
@@ -71,23 +155,23 @@ std::uint64_t encode_number(const Value& value, const void* memory, unsigned ind
 }
 
 bool decode_number(const Value& value, std::uint64_t code, void* memory, unsigned index) {
-  const auto steps = static_cast<double>(code);
   switch (value.coding) {
     case Coding::range:
       return store_raw(memory, number_bytes(value.type), 0,
                        static_cast<std::uint64_t>(value.min) + code);
     case Coding::quantized:
-      return store_real(memory, value.type, index,
-                        std::min(value.high, value.low + (steps * value.step)));
     case Coding::angle:
-      return store_real(memory, value.type, 0,
-                        steps * 360 / static_cast<double>(value.max_code + 1));
+      keep_code(value, memory, index, code);
+      return store_real(memory, value.type, index, real_of(value, code));
     default:
       return store_raw(memory, number_bytes(value.type), place_of(value, index), code);
   }
 }
 
 std::uint64_t encode_rotation(const Value& value, const void* memory, std::uint64_t& clamps) {
+  if (value.keeps_codes && holds_rotation(value, memory, kept_code(value, memory, 0))) {
+    return kept_code(value, memory, 0);
+  }
   std::array<double, 4> parts{};
   double length = 0;
   unsigned largest = 0;
@@ -118,25 +202,15 @@ std::uint64_t encode_rotation(const Value& value, const void* memory, std::uint6
 }
 
 bool decode_rotation(const Value& value, wire::BitReader& reader, void* memory) {
-  const auto largest = static_cast<unsigned>(reader.read(2));
-  const double half = static_cast<double>(value.max_code) / 2;
-  std::array<double, 4> parts{};
-  double squares = 0;
-  for (unsigned index = 0; index < 4; ++index) {
-    if (index != largest) {
-      const std::uint64_t code = reader.read(value.bits);
-      reader.check(code <= value.max_code);
-      parts[index] = (static_cast<double>(code) - half) * max_small_part / half;
-      squares += parts[index] * parts[index];
-    }
-  }
-  if (!reader.check(reader.ok() && squares <= 1) || memory == nullptr) {
+  const std::uint64_t code = reader.read(value.fixed_bits);
+  const std::optional parts = parts_of(value, code);
+  if (!reader.check(reader.ok() && parts) || memory == nullptr) {
     return false;
   }
-  parts[largest] = std::sqrt(1 - squares);
+  keep_code(value, memory, 0, code);
   bool changed = false;
   for (unsigned index = 0; index < 4; ++index) {
-    changed = store_real(memory, value.type, place_of(value, index), parts[index]) || changed;
+    changed = store_real(memory, value.type, place_of(value, index), (*parts)[index]) || changed;
   }
   return changed;
 }
@@ -154,6 +228,11 @@ std::uint64_t encode_narrow(const Value& value, const void* memory, std::uint64_
 
 Steps quantize_position(const Value& value, const void* memory, const Steps& previous,
                         std::uint64_t& clamps) {
+  if (value.keeps_codes) [[unlikely]] {
+    if (const std::optional kept = kept_position(value, memory)) {
+      return *kept;
+    }
+  }
   const double per_unit = 1 / value.step;
   Steps steps = previous;
   bool clamped = false;
@@ -175,6 +254,7 @@ Steps quantize_position(const Value& value, const void* memory, const Steps& pre
 bool store_position(const Value& value, const Steps& steps, void* memory) {
   bool changed = false;
   for (unsigned axis = 0; axis < 3; ++axis) {
+    keep_code(value, memory, axis, static_cast<std::uint64_t>(steps[axis]));
     changed = store_real(memory, value.type, axis, steps[axis] * value.step) || changed;
   }
   return changed;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <limits>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "engine/schema/holding.hpp"
 #include "engine/schema/numbers.hpp"
 #include "engine/schema/object.hpp"
 #include "engine/schema/quantize.hpp"
@@ -68,6 +70,16 @@ bool run_encoder(const Value& value, const void* memory, ByteVector& bytes) {
 // Custom: | present:1 | bytes |
 void encode_custom(const Value& value, const void* memory, wire::BitBuffer& out,
                    std::uint64_t& clamps) {
+  if (value.laid_out) {
+    const auto& kept = *static_cast<const CustomBytes*>(memory);
+    const bool fits = kept && kept->size() <= max_size(value);
+    clamps += kept && !fits ? 1U : 0U;
+    out.flag(fits);
+    if (fits) {
+      write_bytes(value, *kept, out);
+    }
+    return;
+  }
   thread_local ByteVector bytes;
   const bool encoded = run_encoder(value, memory, bytes);
   out.flag(encoded);
@@ -86,6 +98,11 @@ bool decode_custom(const Value& value, wire::BitReader& reader, void* memory) {
   }
   if (memory == nullptr || !reader.ok()) {
     return false;
+  }
+  if (value.laid_out) {
+    auto& kept = *static_cast<CustomBytes*>(memory);
+    const CustomBytes old = std::exchange(kept, present ? CustomBytes(bytes) : std::nullopt);
+    return old != kept;
   }
   ByteVector before;
   const bool comparable = run_encoder(value, memory, before);
@@ -112,10 +129,10 @@ void encode_items(const Value& value, const void* memory, wire::BitBuffer& out,
 }
 
 bool decode_items(const Value& value, wire::BitReader& reader, void* memory, Resolver& resolver) {
-  const std::size_t count = read_count(value, reader, 1);
+  const std::size_t count = read_item_count(value, reader);
   bool changed = memory != nullptr && value.container.size(memory) != count;
   if (changed) {
-    value.container.resize(memory, count);
+    resize_items(value, memory, count);
   }
   for (std::size_t index = 0; index < count && reader.ok(); ++index) {
     void* item = memory == nullptr ? nullptr : value.container.at(memory, index);
@@ -248,7 +265,7 @@ bool decode(const Value& value, wire::BitReader& reader, void* memory, Resolver&
 }
 
 std::size_t read_item_count(const Value& array, wire::BitReader& reader) {
-  return read_count(array, reader, 1);
+  return read_count(array, reader, array.parts[0].least_bits);
 }
 
 Baseline encode_baseline(const ClassLayout& layout, const void* object) {

@@ -23,6 +23,13 @@ class Resolver {
   virtual bool resolves(AssetId asset) = 0;
 };
 
+/// Leaves every reference and asset as it was encoded.
+class KeepAll final : public Resolver {
+ public:
+  bool resolves(SubobjectId /*target*/) override { return true; }
+  bool resolves(AssetId /*asset*/) override { return true; }
+};
+
 // Actor id: | generation:number | and unless that is 0 | slot:number |
 void write_actor_id(ActorId actor, wire::BitBuffer& out);
 [[nodiscard]] ActorId read_actor_id(wire::BitReader& reader);

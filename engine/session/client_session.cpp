@@ -25,7 +25,7 @@ link::LinkOptions ClientSession::first_options(io::Duration timeout) {
 ClientSession::ClientSession(ClientOffer& offer, link::Link& link) : offer_(offer), link_(link) {
   send(Hello{.min_protocol = min_protocol,
              .max_protocol = max_protocol,
-             .features = known_features,
+             .features = known_features | (offer.is_tool ? tool_feature : 0),
              .game_version = offer.game_version,
              .schema_hash = offer.schema_hash});
 }
@@ -60,6 +60,10 @@ std::optional<link::Ending> ClientSession::receive(wire::Bytes bytes) {
 std::optional<link::Ending> ClientSession::on_challenge(Challenge challenge) {
   if (challenge.protocol < min_protocol || challenge.protocol > max_protocol) {
     return protocol_error("the server chose a protocol that was not offered");
+  }
+  if (offer_.is_tool) {
+    offer_.heard = std::move(challenge);
+    return link::Ending{.reason = CloseReason::left};
   }
   std::shared_ptr<const schema::Layout> layout = offer_.layout;
   if (!challenge.schema.empty()) {

@@ -20,6 +20,9 @@ struct ClientOffer {
   std::uint32_t game_version = 0;
   std::uint32_t bytes_per_second = 0;
   bool auto_join = true;
+  /// Asks for the server's terms and schema, and does not log in.
+  bool is_tool = false;
+  std::optional<Challenge> heard{};  ///< What a tool was told.
   /// The players who want to be in. They outlast a redirect.
   std::array<std::optional<Login>, max_seats> seats{};
 };

@@ -74,6 +74,7 @@ void transfer(Stream& stream, Challenge& challenge) {
   stream.check(challenge.tick_rate <= 1000 && challenge.server_message_bytes <= (1U << 28U) &&
                challenge.client_message_bytes >= max_client_control_bytes);
   stream.text(challenge.schema, schema::max_description_bytes);
+  stream.varint(challenge.game_version);
 }
 
 template <class Stream>

@@ -22,6 +22,8 @@ inline constexpr std::uint32_t min_protocol = 1;
 inline constexpr std::uint32_t max_protocol = 1;
 /// Optional parts of the protocol, a bit each. A connection has those that both sides offer.
 inline constexpr std::uint64_t known_features = 0;
+/// In Hello's features: the client is a tool, which wants the Challenge and nothing more.
+inline constexpr std::uint64_t tool_feature = 1;
 
 inline constexpr std::size_t max_seats = 16;
 inline constexpr std::size_t max_name_bytes = 128;
@@ -88,6 +90,7 @@ struct Challenge {
   std::uint32_t client_bytes_per_second = 0;
   std::uint32_t client_packets_per_second = 0;
   std::string schema{};  ///< Empty if the hashes are equal.
+  std::uint32_t game_version = 0;
 };
 
 struct Welcome {

@@ -20,6 +20,11 @@ std::optional<link::Ending> objection_to(const Hello& hello, const Terms& terms)
   if (hello.min_protocol > max_protocol) {
     return outdated(false, "protocol", hello.min_protocol, max_protocol);
   }
+  if ((hello.features & tool_feature) != 0) {
+    return terms.allow_tools ? std::nullopt
+                             : std::optional(link::Ending{.reason = CloseReason::wrong_game,
+                                                          .text = "the server allows no tools"});
+  }
   if (hello.game_version != terms.game_version) {
     return outdated(hello.game_version < terms.game_version, "game version", hello.game_version,
                     terms.game_version);
@@ -80,11 +85,13 @@ void ServerSession::greet(const Hello& hello, const Terms& terms, Tick tick) {
   challenge.protocol = std::min(hello.max_protocol, max_protocol);
   challenge.features = hello.features & known_features;
   challenge.tick = tick;
-  if (hello.schema_hash == terms.schema_hash) {
+  challenge.game_version = terms.game_version;
+  const bool is_tool = (hello.features & tool_feature) != 0;
+  if (hello.schema_hash == terms.schema_hash && !is_tool) {
     challenge.schema.clear();
   }
   send(std::move(challenge));
-  stage_ = Stage::challenged;
+  stage_ = is_tool ? Stage::informed : Stage::challenged;
 }
 
 void ServerSession::welcome(std::string_view level) {

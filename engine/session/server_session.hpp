@@ -15,6 +15,7 @@ namespace throng::session {
 struct Terms {
   std::uint32_t game_version = 0;
   bool exact_schema = false;
+  bool allow_tools = false;
   std::uint64_t schema_hash = 0;
   Challenge challenge{};  ///< With the schema's description.
 };
@@ -25,6 +26,7 @@ class ServerSession {
  public:
   enum class Stage : std::uint8_t {
     greeting,    ///< Waits for Hello.
+    informed,    ///< A tool has had its Challenge, and may only leave.
     challenged,  ///< Waits for the first Login.
     deciding,    ///< Waits for the game.
     loading,     ///< Waits for Join.

@@ -17,9 +17,12 @@
 #include <throng/types.hpp>
 
 namespace throng {
+class Client;
+
 namespace detail {
 class ClientCore;
-}
+ClientCore& core_of(Client& client);
+}  // namespace detail
 
 enum class ClientState : std::uint8_t {
   disconnected,
@@ -126,6 +129,14 @@ class Client {
   Status call(SubobjectId subobject, const Call& arguments) {
     return call_erased(detail::type_key<Call>(), subobject, &arguments);
   }
+  /// The same by name, as for a call described at run time. An argument that is left out has its
+  /// default. Throws Error for an unknown name, or a value of another type.
+  Status call_named(ActorId actor, std::string_view call,
+                    const std::vector<NamedValue>& arguments = {}) {
+    return call_named(SubobjectId{.actor = actor}, call, arguments);
+  }
+  Status call_named(SubobjectId subobject, std::string_view call,
+                    const std::vector<NamedValue>& arguments = {});
   /// Gives `gone` unless `loading` or `playing`.
   [[nodiscard]] Status send(ChannelId channel, std::span<const std::byte> bytes);
 
@@ -136,6 +147,8 @@ class Client {
   [[nodiscard]] ConnectionStats stats() const;
 
  private:
+  friend detail::ClientCore& detail::core_of(Client& client);
+
   // In these, key 0 stands for the actor itself.
   [[nodiscard]] const void* get_erased(detail::TypeKey type, SubobjectId target) const;
   Status call_erased(detail::TypeKey type, SubobjectId target, const void* arguments);

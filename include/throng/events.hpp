@@ -172,14 +172,20 @@ struct Disconnected {
   std::string_view text{};
 };
 
+namespace schema {
+struct CallLayout;
+struct ClassLayout;
+}  // namespace schema
+
 namespace detail {
 
 struct EventData {
   TypeKey kind = nullptr;
   const void* body = nullptr;
   TypeKey call_type = nullptr;
+  const schema::CallLayout* call = nullptr;
   const void* arguments = nullptr;
-  std::span<const TypeView> state_types{};
+  const schema::ClassLayout* layout = nullptr;  ///< Of `state` and `previous`.
   const void* state = nullptr;
   const void* previous = nullptr;
   std::uint32_t subobject_key = 0;
@@ -211,15 +217,30 @@ class Event {
   /// Client: the fields of subobject(), or else of actor(), if that is a T or extends one.
   template <class T>
   [[nodiscard]] const T* state() const {
-    return static_cast<const T*>(
-        detail::view_as(data_.state_types, data_.state, detail::type_key<T>()));
+    return static_cast<const T*>(view_erased(detail::type_key<T>(), data_.state));
   }
 
   /// Client, for Changed and ItemChanged: the same before the update.
   template <class T>
   [[nodiscard]] const T* previous() const {
-    return static_cast<const T*>(
-        detail::view_as(data_.state_types, data_.previous, detail::type_key<T>()));
+    return static_cast<const T*>(view_erased(detail::type_key<T>(), data_.previous));
+  }
+
+  /// The name of the call, or empty if this is none.
+  [[nodiscard]] std::string_view call_name() const;
+  /// These three give one value of call(), state() and previous() by its name, as for a call or
+  /// class described at run time. Null unless there is one, and it is a V.
+  template <class V>
+  [[nodiscard]] const V* argument(std::string_view name) const {
+    return static_cast<const V*>(argument_erased(detail::type_key<V>(), name));
+  }
+  template <class V>
+  [[nodiscard]] const V* field(std::string_view name) const {
+    return static_cast<const V*>(field_erased(detail::type_key<V>(), name, data_.state));
+  }
+  template <class V>
+  [[nodiscard]] const V* previous_field(std::string_view name) const {
+    return static_cast<const V*>(field_erased(detail::type_key<V>(), name, data_.previous));
   }
 
   /// The server tick in which it happened.
@@ -237,8 +258,14 @@ class Event {
 
  protected:
   [[nodiscard]] detail::EventData& data() { return data_; }
+  [[nodiscard]] const detail::EventData& data() const { return data_; }
 
  private:
+  [[nodiscard]] const void* view_erased(detail::TypeKey type, const void* object) const;
+  [[nodiscard]] const void* argument_erased(detail::TypeKey type, std::string_view name) const;
+  [[nodiscard]] const void* field_erased(detail::TypeKey type, std::string_view name,
+                                         const void* object) const;
+
   detail::EventData data_;
 };
 

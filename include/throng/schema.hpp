@@ -94,6 +94,13 @@ class ClassBuilder {
 /// Adds fields to a class that has no struct. Valid while its Schema stays where it is.
 class DynamicClassBuilder {
  public:
+  /// Inherits the fields, their defaults and the policy of an earlier class. If a struct backs
+  /// that, get() and edit() reach the same struct in this class.
+  DynamicClassBuilder& extends(ClassId base) {
+    info().base = base;
+    return *this;
+  }
+
   DynamicClassBuilder& position(Position codec = {}, FieldOptions options = {}) {
     return field<Vec3>("position", codec, options);
   }
@@ -101,9 +108,21 @@ class DynamicClassBuilder {
   /// Its default is `V{}`.
   template <class V>
   DynamicClassBuilder& field(std::string name, Codec codec = {}, FieldOptions options = {}) {
-    schema_->classes[index_].state.fields.push_back(
+    info().state.fields.push_back(
         detail::describe_value<V>(std::move(name), std::move(codec), options));
     return *this;
+  }
+
+  /// Gives fields other defaults. They may be inherited ones.
+  DynamicClassBuilder& defaults(const std::vector<NamedValue>& values) {
+    info().state.defaults.insert(info().state.defaults.end(), values.begin(), values.end());
+    return *this;
+  }
+
+  /// Declares a preset, by the fields in which it differs from the defaults.
+  ArchetypeId archetype(const std::string& name, const std::vector<NamedValue>& values) {
+    info().archetypes.push_back({.name = name, .values = values});
+    return {.class_id = id(), .number = static_cast<std::uint32_t>(info().archetypes.size())};
   }
 
   [[nodiscard]] ClassId id() const { return {static_cast<std::uint32_t>(index_ + 1)}; }
@@ -111,6 +130,7 @@ class DynamicClassBuilder {
  private:
   friend class Schema;
   DynamicClassBuilder(SchemaInfo& schema, std::size_t index) : schema_(&schema), index_(index) {}
+  ClassInfo& info() { return schema_->classes[index_]; }
 
   SchemaInfo* schema_;
   std::size_t index_;
@@ -137,11 +157,31 @@ class CallBuilder {
   std::size_t index_;
 };
 
+/// Adds arguments to a call that has no struct. Valid while its Schema stays where it is.
+class DynamicCallBuilder {
+ public:
+  /// Its default is `V{}`. Of the options only `max_items` applies.
+  template <class V>
+  DynamicCallBuilder& field(std::string name, Codec codec = {}, FieldOptions options = {}) {
+    schema_->calls[index_].arguments.fields.push_back(
+        detail::describe_value<V>(std::move(name), std::move(codec), options));
+    return *this;
+  }
+
+ private:
+  friend class Schema;
+  DynamicCallBuilder(SchemaInfo& schema, std::size_t index) : schema_(&schema), index_(index) {}
+
+  SchemaInfo* schema_;
+  std::size_t index_;
+};
+
 /// The classes, calls and message channels of one game. Server and Client copy it, and throw Error
 /// if it has a fault such as a duplicate name. Two builds whose schemas differ are matched by name.
 class Schema {
  public:
   explicit Schema(std::string game) { info_.game = std::move(game); }
+  explicit Schema(SchemaInfo info) : info_(std::move(info)) {}
 
   /// Declares a class of actor. One struct may back several classes.
   template <class T>
@@ -165,6 +205,12 @@ class Schema {
   CallBuilder<T> call(const std::string& name, CallOptions options = {}) {
     info_.calls.push_back(
         {.arguments = {.name = name, .type = detail::describe_type<T>()}, .options = options});
+    return {info_, info_.calls.size() - 1};
+  }
+
+  /// Declares a call whose arguments are known only at run time. See Client::call_named().
+  DynamicCallBuilder dynamic_call(const std::string& name, CallOptions options = {}) {
+    info_.calls.push_back({.arguments = {.name = name}, .options = options});
     return {info_, info_.calls.size() - 1};
   }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <throng/codecs.hpp>
@@ -90,10 +91,26 @@ struct FieldInfo {
   std::size_t offset = 0;
   Codec codec{};
   FieldOptions options{};
+  /// Left empty, the engine chooses how to hold it. Only where there is no struct around it.
   TypeInfo held_as{};
   bool w_first = false;  ///< A quaternion held as w, x, y, z.
   ContainerInfo container{};
   std::shared_ptr<const FieldInfo> item{};  ///< Of an optional or an array.
+};
+
+/// A value for the field or argument of that name, whose type it must have exactly.
+struct NamedValue {
+  template <class V>
+  NamedValue(std::string field, V given)
+      : name(std::move(field)),
+        key(detail::type_key<V>()),
+        value(std::make_shared<const V>(std::move(given))) {}
+  NamedValue(std::string field, const char* text)
+      : NamedValue(std::move(field), std::string(text)) {}
+
+  std::string name;
+  detail::TypeKey key;
+  std::shared_ptr<const void> value;
 };
 
 /// The struct behind a class or a call. Its default value gives each field's default.
@@ -102,11 +119,13 @@ struct StructInfo {
   /// Without a key, the class is described at run time, and the engine lays its fields out.
   TypeInfo type{};
   std::vector<FieldInfo> fields{};
+  std::vector<NamedValue> defaults{};  ///< In place of those of the types or of the base.
 };
 
 struct ArchetypeInfo {
   std::string name{};
-  std::shared_ptr<const void> state{};
+  std::shared_ptr<const void> state{};  ///< If null, the defaults with `values` laid over them.
+  std::vector<NamedValue> values{};
 };
 
 struct ClassInfo {
