@@ -11,7 +11,7 @@ throng_library(throng_client
     replication/event_box.cpp replication/field_reader.cpp replication/format.cpp
     replication/mirror.cpp replication/mirror_apply.cpp replication/pose.cpp
     session/client_session.cpp session/control.cpp
-    client/client.cpp client/client_core.cpp client/uplink.cpp
+    client/client.cpp client/client_core.cpp client/schema_fetch.cpp client/uplink.cpp
   LINKS throng_io
   PRIVATE_LINKS throng_dep::sodium)
 

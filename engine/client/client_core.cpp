@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "engine/wire/text.hpp"
-#include "io/udp_socket.hpp"
 
 namespace throng::detail {
 namespace {
@@ -16,13 +15,10 @@ using engine::Notice;
 constexpr io::Duration keeper_period = 100ms;
 constexpr io::Duration late = 1s;
 
-engine::ClientEnvironment with_defaults(engine::ClientEnvironment environment,
-                                        std::shared_ptr<io::Clock> clock) {
+engine::ClientEnvironment with_clock(engine::ClientEnvironment environment,
+                                     std::shared_ptr<io::Clock> clock) {
   environment.clock = std::move(clock);
-  if (!environment.open_transport) {
-    environment.open_transport = io::UdpSocket::any_for;
-  }
-  return environment;
+  return engine::with_defaults(std::move(environment));
 }
 
 session::ClientOffer make_offer(std::shared_ptr<const schema::Layout> layout,
@@ -59,7 +55,7 @@ ClientCore::ClientCore(const Schema& schema, const ClientConfig& config,
       report_updates_(config.report_updates),
       max_updates_(config.max_updates_per_frame),
       updated_at_(clock_->now()),
-      uplink_(make_offer(layout_, config), config, with_defaults(environment, clock_)) {
+      uplink_(make_offer(layout_, config), config, with_clock(environment, clock_)) {
   if (environment.keeper_round != nullptr) {
     *environment.keeper_round = [this] { keep_alive(); };
   } else if (config.keeper_thread) {

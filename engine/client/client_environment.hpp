@@ -26,6 +26,8 @@ struct ClientEnvironment {
   std::function<void()>* keeper_round = nullptr;
 };
 
+[[nodiscard]] ClientEnvironment with_defaults(ClientEnvironment environment);
+
 [[nodiscard]] Client make_client(const Schema& schema, const ClientConfig& config,
                                  const ClientEnvironment& environment);
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/link/traffic.hpp"
+#include "io/udp_socket.hpp"
 
 namespace throng::engine {
 namespace {
@@ -36,6 +37,16 @@ const char* refusal_text(CloseReason reason) {
 }
 
 }  // namespace
+
+ClientEnvironment with_defaults(ClientEnvironment environment) {
+  if (!environment.clock) {
+    environment.clock = std::make_shared<io::SystemClock>();
+  }
+  if (!environment.open_transport) {
+    environment.open_transport = io::UdpSocket::any_for;
+  }
+  return environment;
+}
 
 Uplink::Uplink(session::ClientOffer offer, ClientConfig config, ClientEnvironment environment)
     : offer_(std::move(offer)),

@@ -318,8 +318,7 @@ void Mirror::reject(Replica& replica, std::string_view text) {
 }
 
 bool Mirror::place(std::uint64_t key, const schema::ObjectType& type, const void* state) {
-  return placed_
-      .try_emplace(key, Placed{.type = type.views[0].key, .object = schema::Object(type, state)})
+  return placed_.try_emplace(key, Placed{.type = &type, .object = schema::Object(type, state)})
       .second;
 }
 

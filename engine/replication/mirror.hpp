@@ -66,7 +66,7 @@ class Mirror final : private schema::Resolver {
   [[nodiscard]] std::string_view asset_name(AssetId asset) const;
   [[nodiscard]] const schema::Layout& layout() const { return *layout_; }
 
-  /// False if the key is in use.
+  /// False if the key is in use. `type` outlives the mirror.
   [[nodiscard]] bool place(std::uint64_t key, const schema::ObjectType& type, const void* state);
   void forget_placed() { placed_.clear(); }
   void release(Replica& replica);
@@ -87,7 +87,7 @@ class Mirror final : private schema::Resolver {
   };
 
   struct Placed {
-    detail::TypeKey type = nullptr;
+    const schema::ObjectType* type = nullptr;
     schema::Object object{};
   };
 

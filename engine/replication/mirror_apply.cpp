@@ -3,8 +3,19 @@
 
 #include "engine/replication/mirror.hpp"
 #include "engine/replication/removals.hpp"
+#include "engine/schema/holding.hpp"
 
 namespace throng::replication {
+namespace {
+
+/// They are of one class, or one struct backs both.
+bool same_type(const schema::ObjectType& left, const schema::ObjectType& right) {
+  return &left == &right ||
+         (!left.views.empty() && !right.views.empty() && left.views[0].key == right.views[0].key &&
+          left.views[0].key != schema::laid_out_key);
+}
+
+}  // namespace
 
 Mirror::Part Mirror::body_of(Replica& replica) {
   const bool has_memory = FieldMemory::needed_for(*replica.layout);
@@ -120,8 +131,8 @@ bool Mirror::give_birth(Replica& replica, const SpawnHead& spawn) {
   std::string problem;
   if (!layout.local) {
     problem = "the client has no class \"" + layout.name + '"';
-  } else if (spawn.placed_key != 0 && (placed == placed_.end() || layout.object.views.empty() ||
-                                       placed->second.type != layout.object.views[0].key)) {
+  } else if (spawn.placed_key != 0 &&
+             (placed == placed_.end() || !same_type(*placed->second.type, layout.object))) {
     problem = "the client's level has no \"" + layout.name + "\" with key " +
               std::to_string(spawn.placed_key);
   }

@@ -80,10 +80,11 @@ Codec to_codec(const Value& value) {
 }
 
 FieldInfo to_field(const Value& value) {
-  FieldInfo field{.name = value.name,
-                  .type = value.type,
-                  .codec = to_codec(value),
-                  .options = {.audience = value.audience, .audience_number = value.audience_number}};
+  FieldInfo field{
+      .name = value.name,
+      .type = value.type,
+      .codec = to_codec(value),
+      .options = {.audience = value.audience, .audience_number = value.audience_number}};
   if (value.type == ValueType::optional || value.type == ValueType::array) {
     field.options.max_items = static_cast<std::uint32_t>(value.max);
     field.item = std::make_shared<const FieldInfo>(to_field(value.parts[0]));

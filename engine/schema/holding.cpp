@@ -109,7 +109,8 @@ ObjectType choose_type(Value& value) {
   if (value.type == ValueType::optional || value.type == ValueType::array) {
     value.container = {
         .size = [](const void* list) { return static_cast<const ItemList*>(list)->size(); },
-        .at = [](void* list, std::size_t index) { return static_cast<ItemList*>(list)->at(index); }};
+        .at = [](void* list,
+                 std::size_t index) { return static_cast<ItemList*>(list)->at(index); }};
   }
   value.keeps_codes = value.coding == Coding::quantized || value.coding == Coding::angle ||
                       value.coding == Coding::position || value.coding == Coding::rotation;

@@ -77,8 +77,8 @@ struct Value {
   std::string name{};
   Audience audience = Audience::all;
   std::uint8_t audience_number = 0;
-  std::vector<Value> parts{};  ///< A struct's fields, or the one kind of item.
-  wire::BitBuffer fallback{};  ///< The server's default, encoded.
+  std::vector<Value> parts{};    ///< A struct's fields, or the one kind of item.
+  wire::BitBuffer fallback{};    ///< The server's default, encoded.
   std::uint32_t least_bits = 1;  ///< No encoding of it is shorter.
 
   bool laid_out = false;  ///< The engine chose how to hold it: see holding.hpp.
