@@ -77,6 +77,8 @@ class Graph {
     return rulebook_.classes[profiles_[actor].class_index].rules;
   }
   [[nodiscard]] Vec3 position(ActorIndex actor) const { return grids_.position(actor); }
+  /// All that the game has set on it.
+  [[nodiscard]] const Actor& settings(ActorIndex actor) const { return population_[actor]; }
   [[nodiscard]] std::uint32_t team(ActorIndex actor) const { return population_[actor].team; }
   [[nodiscard]] ActorIndex dependency(ActorIndex actor) const { return population_[actor].parent; }
   [[nodiscard]] std::span<const ActorIndex> dependents(ActorIndex actor) const {

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include <throng/host/process.hpp>
-
 #include "bench/harness/usage.hpp"
 #include "bench/workloads/random.hpp"
 #include "engine/client/client_environment.hpp"
+#include "host/process.hpp"
 #include "io/faulty_transport.hpp"
 #include "io/udp_socket.hpp"
 

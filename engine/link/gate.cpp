@@ -35,6 +35,7 @@ std::optional<GateAnswer> refuse_stranger(const ClientNonce& nonce, std::uint16_
 Gate::Gate(const GateOptions& options, Random random, io::Time now)
     : game_(options.game),
       open_(options.open),
+      allow_tools_(options.allow_tools),
       ids_(options.slots),
       random_(random),
       cookies_(random_.fork(), now),
@@ -68,7 +69,7 @@ GateAnswer Gate::on_initial(const io::DatagramView& datagram, io::Time now) {
   if (!initial) {
     return {.drop = DropReason::bad_size};
   }
-  if (auto refusal = refuse_stranger(initial->nonce, initial->version, initial->game == game_)) {
+  if (auto refusal = refuse_stranger(initial->nonce, initial->version, serves(initial->game))) {
     return std::move(*refusal);
   }
   const std::scoped_lock lock(mutex_);
@@ -138,7 +139,7 @@ std::optional<GateAnswer> Gate::screen(const Response& response, const Address& 
   if (!cookies_.accepts(response.cookie, client, now)) {
     return GateAnswer{.drop = DropReason::bad_cookie};
   }
-  if (auto refusal = refuse_stranger(nonce, response.version, response.game == game_)) {
+  if (auto refusal = refuse_stranger(nonce, response.version, serves(response.game))) {
     return refusal;
   }
   expire(now);

@@ -28,6 +28,8 @@ struct GateOptions {
   std::uint32_t slots = 0;
   /// Admit clients without a ticket even when there are keys.
   bool open = false;
+  /// Also admit a client that gives 0 as its game, which is a tool asking what the game is.
+  bool allow_tools = false;
   Limits limits{};
   TicketOptions tickets{};
 };
@@ -71,6 +73,9 @@ class Gate {
   void shut();
 
  private:
+  [[nodiscard]] bool serves(std::uint64_t game) const {
+    return game == game_ || (game == 0 && allow_tools_);
+  }
   /// A Response that was answered. It is kept until its cookie is dead, to answer repeats alike.
   struct Exchange {
     Mac cookie{};
@@ -93,6 +98,7 @@ class Gate {
 
   std::uint64_t game_;
   bool open_;
+  bool allow_tools_;
   std::vector<std::atomic<ConnectionId>> ids_;
 
   std::mutex mutex_;

@@ -40,7 +40,7 @@ void ByteTally::add_object(const schema::ClassLayout& object_class, wire::BitRea
                            std::size_t start) {
   Entry& entry = classes_[static_cast<std::size_t>(&object_class - layout_->classes.data())];
   NoTargets resolver;
-  read_fields(object_class, reader, {}, resolver);
+  read_fields(object_class, reader, {.field_bits = entry.field_bits.data()}, resolver);
   ++entry.count;
   entry.bits += reader.position() - start;
 }

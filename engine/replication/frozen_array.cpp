@@ -175,6 +175,13 @@ void FrozenArray::assign_keys(std::vector<Item>& items, Tick tick) {
   }
 }
 
+void FrozenArray::write_value(const schema::Value& field, wire::BitBuffer& out) const {
+  out.write(now_.items.size(), wire::bit_width(static_cast<std::uint64_t>(field.max)));
+  for (const Item& item : now_.items) {
+    wire::copy_bits(now_.bits.reader(item.first_byte * 8), item.bits, out);
+  }
+}
+
 void FrozenArray::write(Tick acked, wire::BitBuffer& out) const {
   removals_.write(acked, 0, out);
   const bool whole = removals_.needs_whole(acked);

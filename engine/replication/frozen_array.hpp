@@ -38,6 +38,8 @@ class FrozenArray {
   /// All that has happened since `acked`, so that whichever later state a client has, it ends up
   /// with exactly this one.
   void write(Tick acked, wire::BitBuffer& out) const;
+  /// Without keys, as schema::encode() writes it.
+  void write_value(const schema::Value& field, wire::BitBuffer& out) const;
 
  private:
   void match(Contents& next, Tick tick);

@@ -256,6 +256,17 @@ bool ObjectStore::write(std::uint32_t row, const Recipient& recipient,
       [&](std::size_t index) { write_field(row, index, recipient.acked, out); });
 }
 
+void ObjectStore::write_value(std::uint32_t row, std::size_t index, wire::BitBuffer& out) const {
+  const Value& value = layout_.fields[index];
+  if (value.storage == Storage::position) {
+    schema::write_position(steps(row), out);
+  } else if (value.storage == Storage::array) {
+    arrays_[array_index(row, value)].write_value(value, out);
+  } else {
+    write_field(row, index, 0, out);
+  }
+}
+
 void ObjectStore::write_field(std::uint32_t row, std::size_t index, Tick acked,
                               wire::BitBuffer& out) const {
   const Value& value = layout_.fields[index];

@@ -70,6 +70,13 @@ class ObjectStore {
   [[nodiscard]] const schema::ClassLayout& layout() const { return layout_; }
   /// As last frozen.
   [[nodiscard]] Vec3 position(std::uint32_t row) const;
+  [[nodiscard]] const schema::Steps& steps(std::uint32_t row) const { return tracks_[row].steps(); }
+  /// The tick of a field's last change, or 0.
+  [[nodiscard]] Tick changed(std::uint32_t row, std::size_t index) const {
+    return fields_[first_field(row) + index].changed;
+  }
+  /// A field's whole value, as schema::encode() writes it.
+  void write_value(std::uint32_t row, std::size_t index, wire::BitBuffer& out) const;
 
   Change freeze(std::uint32_t row, Freezer& freezer);
   /// Makes the position count as changed, and travel whole.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/schema/holding.hpp"
 #include "engine/schema/value_codec.hpp"
 #include "engine/server/config_check.hpp"
 #include "engine/server/log.hpp"
@@ -167,6 +168,7 @@ void ServerCore::set_policy(const Policy& policy) {
   world_.set_policy(policy);
   const std::scoped_lock lock(mutex_);
   config_.policy = policy;
+  ++policy_changes_;
   for (const std::uint32_t connection : network_.slots()) {
     network_.peer(connection).view.refresh();
   }
@@ -177,12 +179,16 @@ Status ServerCore::call(TypeKey type, SubobjectId target, const void* arguments)
   if (!index) {
     throw Error("call: this struct is not a call of the schema");
   }
-  const schema::CallLayout& call = layout_.calls[*index];
+  return call_at(*index, target, arguments);
+}
+
+Status ServerCore::call_at(std::uint32_t index, SubobjectId target, const void* arguments) {
+  const schema::CallLayout& call = layout_.calls[index];
   if (call.options.to == To::server) {
     throw Error("call: \"" + call.name + "\" is a call that only clients make");
   }
   const replication::Actor& actor = require(target.actor, "call");
-  replication::QueuedCall queued{.call = *index,
+  replication::QueuedCall queued{.call = index,
                                  .subobject = target.key,
                                  .needs = target.key == 0 ? 0 : require(target, "call").needs};
   if (actor.life != replication::Life::replicated ||
@@ -192,7 +198,7 @@ Status ServerCore::call(TypeKey type, SubobjectId target, const void* arguments)
   queued.connection = call.options.to == To::owner ? actor.owner.connection : queued.connection;
   call_bits_.clear();
   replication::write_message_head({.tick = in_tick_ ? tick_ : tick_ + 1}, call_bits_);
-  replication::write_call_head({.call = *index, .target = target}, call_bits_);
+  replication::write_call_head({.call = index, .target = target}, call_bits_);
   schema::encode(call.arguments, arguments, call_bits_, call_clamps_);
   if (call_bits_.bytes().size() > config_.limits.server_message_bytes) {
     return Status::too_large;
@@ -243,3 +249,11 @@ replication::Owner ServerCore::owner_for(PlayerId player, const char* function) 
 }
 
 }  // namespace throng::detail
+
+throng::Status throng::Server::call_named(SubobjectId subobject, std::string_view call,
+                                          const std::vector<NamedValue>& arguments) {
+  const schema::Layout& layout = core_->world().layout();
+  const std::uint32_t index = layout.call_named(call);
+  return core_->call_at(index, subobject,
+                        schema::make_arguments(layout.calls[index], arguments).get());
+}

@@ -66,7 +66,11 @@ class ServerCore {
 
   /// Of one that has been checked. It shows in config().
   void set_policy(const Policy& policy);
+  /// How often it has been set.
+  [[nodiscard]] std::uint64_t policy_changes() const { return policy_changes_; }
   Status call(TypeKey type, SubobjectId target, const void* arguments);
+  /// By its index in the layout, with an object of that call.
+  Status call_at(std::uint32_t index, SubobjectId target, const void* arguments);
 
  private:
   void wind_down(io::Time now);
@@ -91,6 +95,7 @@ class ServerCore {
   TickTimes times_;
   TickTimes running_times_;
   TickTap tap_;
+  std::uint64_t policy_changes_ = 0;
   wire::BitBuffer call_bits_;
   std::uint64_t call_clamps_ = 0;
   std::atomic<bool> stop_requested_ = false;

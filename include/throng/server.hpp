@@ -173,6 +173,14 @@ class Server {
   Status call(ActorId actor, const Call& arguments) {
     return call_erased(detail::type_key<Call>(), actor, &arguments);
   }
+  /// The same by name, as for a call described at run time. An argument that is left out has its
+  /// default. Throws Error for an unknown name, or a value of another type.
+  Status call_named(ActorId actor, std::string_view call,
+                    const std::vector<NamedValue>& arguments = {}) {
+    return call_named(SubobjectId{.actor = actor}, call, arguments);
+  }
+  Status call_named(SubobjectId subobject, std::string_view call,
+                    const std::vector<NamedValue>& arguments = {});
 
   // Subobjects: parts of an actor with fields and calls of their own, on its channel.
 
