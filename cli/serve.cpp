@@ -1,6 +1,6 @@
 #include "bench/harness/serve.hpp"
 
-#include <throng/host/config_watch.hpp>
+#include "host/config_watch.hpp"
 
 #include "bench/workloads/schema.hpp"
 #include "cli/commands.hpp"
@@ -56,7 +56,7 @@ ExitStatus ServeCommand::run() const {
   std::optional<host::ConfigWatch> watch;
   if (flags.config) {
     const Schema schema = bench::make_schema();
-    options.config = watch.emplace(*flags.config, options.config, &schema).settings().config;
+    options.config = watch.emplace(host::SettingsSources{{options.config}, *flags.config}, schema).settings().config;
     options.between_ticks = [&](Server& live) {
       if (const std::optional<host::Reload> reload = watch->apply_to(live)) {
         fmt::print(stderr, "{}\n", reload->message);

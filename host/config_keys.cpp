@@ -12,6 +12,7 @@ std::vector<Key> keys_of(ServerOptions& server) {
       {"max_seats", &server.max_seats},
       {"game_version", &server.game_version},
       {"exact_schema", &server.exact_schema},
+      {"allow_tools", &server.allow_tools},
       {"level", &server.level},
       {"threads", &server.threads},
       {"pin_threads", &server.pin_threads},
@@ -43,6 +44,23 @@ std::vector<Key> keys_of(Limits& limits) {
   };
 }
 
+std::vector<Key> keys_of(LogOptions& log) {
+  return {
+      {"level", &log.level},
+      {"format", &log.format},
+      {"lines_per_second", &log.lines_per_second},
+  };
+}
+
+std::vector<Key> keys_of(AgonesOptions& agones) {
+  return {
+      {"sidecar_port", &agones.sidecar_port},
+      {"ping_seconds", &agones.ping_seconds},
+      {"counter", &agones.counter},
+      {"self_allocate", &agones.self_allocate},
+  };
+}
+
 }  // namespace
 
 std::vector<Section> sections_of(Settings& settings) {
@@ -52,6 +70,12 @@ std::vector<Section> sections_of(Settings& settings) {
       {"connection", keys_of(config.connection)},
       {"limits", keys_of(config.limits)},
       {"tickets", {{"server_id", &config.tickets.server_id}, {"keys_file", &settings.keys_file}}},
+      {"log", keys_of(settings.log)},
+      {"admin", {{"listen", &settings.admin.listen}, {"token_file", &settings.admin.token_file}}},
+      {"health", {{"stall_seconds", &settings.health.stall_seconds}}},
+      {"shutdown", {{"drain_seconds", &settings.shutdown.drain_seconds}}},
+      {"record", {{"file", &settings.record.file}}},
+      {"agones", keys_of(settings.agones)},
   };
 }
 

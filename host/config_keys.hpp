@@ -17,9 +17,9 @@ inline constexpr std::uint32_t config_version = 1;
 
 /// Where a key's value lives. Its type says how it is read and printed. A node's kind takes two
 /// members, so its place is the whole node.
-using Place =
-    std::variant<bool*, std::uint32_t*, double*, std::string*, IoBackend*, UpAxis*, OnLeave*,
-                 NodePolicy*, std::vector<std::string>*, std::vector<RatePoint>*>;
+using Place = std::variant<bool*, std::uint32_t*, double*, std::string*, IoBackend*, UpAxis*,
+                           OnLeave*, LogLevel*, LogFormat*, NodePolicy*, std::vector<std::string>*,
+                           std::vector<RatePoint>*>;
 
 struct Key {
   std::string_view name;
@@ -46,6 +46,12 @@ constexpr std::array<std::string_view, 4> words_for(UpAxis /*tag*/) {
 }
 constexpr std::array<std::string_view, 2> words_for(OnLeave /*tag*/) {
   return {"despawn", "freeze"};
+}
+constexpr std::array<std::string_view, 4> words_for(LogLevel /*tag*/) {
+  return {"debug", "info", "warning", "error"};
+}
+constexpr std::array<std::string_view, 2> words_for(LogFormat /*tag*/) {
+  return {"text", "json"};
 }
 /// NodeKind::custom has no word of its own: the game's name for the kind stands in its place.
 constexpr std::array<std::string_view, 7> words_for(NodeKind /*tag*/) {

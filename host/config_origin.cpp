@@ -9,15 +9,23 @@
 
 namespace throng::host {
 
+void ConfigOrigin::note(const std::string& key, std::size_t line) {
+  if (source_.empty()) {
+    places_[key] = fmt::format("{}:{}", path_, line);
+  } else {
+    places_[key] = source_;
+  }
+}
+
 void ConfigOrigin::refuse(std::string_view key, std::string_view problem) const {
   const std::string message = fmt::format("{} {}", key, problem);
   // A default can be at fault because of another key. Then its table is the nearest line.
   for (std::string_view part = key;; part = part.substr(0, part.find_last_of(".["))) {
-    if (const auto found = lines_.find(part); found != lines_.end()) {
-      refuse_line(found->second, message);
+    if (const auto found = places_.find(part); found != places_.end()) {
+      throw Error(on_one_line(fmt::format("{}: {}", found->second, message)));
     }
     if (part.find_first_of(".[") == std::string_view::npos) {
-      throw Error(on_one_line(fmt::format("{}: {}", path_, message)));
+      throw Error(on_one_line(path_.empty() ? message : fmt::format("{}: {}", path_, message)));
     }
   }
 }

@@ -10,13 +10,15 @@
 
 namespace throng::host {
 
-/// Remembers the line that set each key, and words every refusal of a config.
+/// Remembers the line, variable or flag that set each key, and words every refusal of a config.
 class ConfigOrigin {
  public:
   explicit ConfigOrigin(std::string path) : path_(std::move(path)) {}
 
   /// `key` is in full: "classes.pawn.rate[0].hz".
-  void note(const std::string& key, std::size_t line) { lines_[key] = line; }
+  void note(const std::string& key, std::size_t line);
+  /// What is noted from now on comes from this variable or flag, and not from the file.
+  void enter(std::string source) { source_ = std::move(source); }
 
   /// These throw Error. A `problem` follows the key in a sentence.
   [[noreturn]] void refuse(std::string_view key, std::string_view problem) const;
@@ -31,7 +33,8 @@ class ConfigOrigin {
 
  private:
   std::string path_;
-  std::map<std::string, std::size_t, std::less<>> lines_;
+  std::string source_;
+  std::map<std::string, std::string, std::less<>> places_;
 };
 
 }  // namespace throng::host

@@ -72,12 +72,15 @@ std::vector<std::string_view> names_of(const std::vector<Named>& items) {
 /// A key in the wrong table is a slip as common as a misspelling, and needs other advice.
 [[noreturn]] void refuse_unknown(const Entry& entry, std::string_view name,
                                  std::span<const std::string_view> known) {
+  std::string tables;
   for (const std::string& full : all_key_names()) {
     const std::size_t dot = full.rfind('.');
     if (dot != std::string::npos && full.substr(dot + 1) == name) {
-      entry.origin.refuse(entry.key,
-                          fmt::format("is not a key; move it to [{}]", full.substr(0, dot)));
+      tables += fmt::format("{}[{}]", tables.empty() ? "" : " or ", full.substr(0, dot));
     }
+  }
+  if (!tables.empty()) {
+    entry.origin.refuse(entry.key, "is not a key; move it to " + tables);
   }
   entry.origin.refuse_name(entry.key, "is not a key", name, known);
 }
@@ -209,8 +212,9 @@ void check_version(const Entry& entry) {
 }
 
 /// toml++ recurses once for each part of a dotted key, and sets no limit on them.
+constexpr std::ptrdiff_t most_dots = 200;
+
 void check_key_depth(std::string_view text, const ConfigOrigin& origin) {
-  constexpr std::ptrdiff_t most_dots = 200;
   const std::vector<std::string_view> lines = trimmed_lines(text);
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (!lines[i].starts_with('#') && std::ranges::count(lines[i], '.') > most_dots) {
@@ -229,32 +233,95 @@ toml::table parse(std::string_view text, const ConfigOrigin& origin) {
   }
 }
 
-}  // namespace
-
-void read_toml(std::string_view text, Settings& settings, ConfigOrigin& origin) {
-  const toml::table document = parse(text, origin);
+void read_document(const toml::table& document, const std::vector<Section>& sections,
+                   Policy& policy, ConfigOrigin& origin) {
   const Entry root{document, "", origin};
   // First, or a newer file would be blamed for the keys that its version added.
   if (const toml::node* version = document.get("version")) {
     check_version(root.member("version", *version));
   }
 
-  const std::vector<Section> sections = sections_of(settings);
   for (const auto& [name, value] : document) {
     const Entry entry = root.member(name, value);
     const auto section = std::ranges::find(sections, name.str(), &Section::name);
     if (section != sections.end()) {
       read_keys(entry, section->keys);
     } else if (name == "nodes") {
-      read_named_tables(entry, settings.config.policy.nodes);
+      read_named_tables(entry, policy.nodes);
     } else if (name == "classes") {
-      read_named_tables(entry, settings.config.policy.classes);
+      read_named_tables(entry, policy.classes);
     } else if (name != "version") {
+      if (sections.empty()) {
+        origin.refuse(entry.key, "is no part of a policy, which has only nodes and classes");
+      }
       std::vector<std::string_view> known = names_of(sections);
       known.insert(known.end(), {"nodes", "classes", "version"});
       refuse_unknown(entry, name, known);
     }
   }
+}
+
+/// Whether "7777" or "true" is text for this key.
+bool takes_text(std::string_view full_key, const std::vector<Section>& sections) {
+  for (const Section& section : sections) {
+    for (const Key& key : section.keys) {
+      if (full_key == fmt::format("{}.{}", section.name, key.name)) {
+        return std::holds_alternative<std::string*>(key.place);
+      }
+    }
+  }
+  return false;
+}
+
+/// `name = value`, where the value is text unless it is some other TOML.
+toml::table member_of(const std::string& name, const std::string& value, bool is_text) {
+  if (!is_text && value.find('\n') == std::string::npos &&
+      std::ranges::count(value, '.') <= most_dots) {
+    try {
+      toml::table parsed = toml::parse("value = " + value);
+      toml::table table;
+      table.insert(name, std::move(*parsed.get("value")));
+      return table;
+    } catch (const toml::parse_error&) {
+      return toml::table{{name, value}};
+    }
+  }
+  return toml::table{{name, value}};
+}
+
+toml::table within(const std::string& name, toml::table inner) {
+  toml::table outer;
+  outer.insert(name, std::move(inner));
+  return outer;
+}
+
+}  // namespace
+
+void read_toml(std::string_view text, Settings& settings, ConfigOrigin& origin) {
+  read_document(parse(text, origin), sections_of(settings), settings.config.policy, origin);
+}
+
+void read_policy_toml(std::string_view text, Policy& policy, ConfigOrigin& origin) {
+  read_document(parse(text, origin), {}, policy, origin);
+}
+
+void read_override(const Override& setting, Settings& settings, ConfigOrigin& origin) {
+  const std::vector<Section> sections = sections_of(settings);
+  const std::string& key = setting.key;
+  // Between the first dot and the last is the name of a class or node, which may have more.
+  const std::size_t first = key.find('.');
+  const std::size_t last = key.rfind('.');
+  const bool has_table = first != std::string::npos;
+  toml::table document =
+      member_of(has_table ? key.substr(last + 1) : key, setting.value, takes_text(key, sections));
+  if (first != last) {
+    document = within(key.substr(first + 1, last - first - 1), std::move(document));
+  }
+  if (has_table) {
+    document = within(key.substr(0, first), std::move(document));
+  }
+  origin.enter(setting.source);
+  read_document(document, sections, settings.config.policy, origin);
 }
 
 }  // namespace throng::host

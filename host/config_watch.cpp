@@ -1,3 +1,5 @@
+#include "host/config_watch.hpp"
+
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -11,7 +13,6 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include <throng/host/config_watch.hpp>
 #include <throng/server.hpp>
 
 #include "host/config_keys.hpp"
@@ -108,11 +109,10 @@ class ConfigWatch::Watcher {
     std::optional<Settings> settings{};
   };
 
-  Watcher(std::string path, ServerConfig base, const Schema* schema)
-      : path_(std::move(path)),
-        base_(std::move(base)),
-        schema_(schema != nullptr ? std::optional(*schema) : std::nullopt),
-        read_(stamp_of(path_), {}),
+  Watcher(SettingsSources sources, Schema schema)
+      : sources_(std::move(sources)),
+        schema_(std::move(schema)),
+        read_(stamp_of(sources_.file), {}),
         first_(read_file()),
         keys_file_(first_.keys_file) {
     read_.second = stamp_of(keys_file_);
@@ -137,7 +137,7 @@ class ConfigWatch::Watcher {
     Stamps previous = read_;
     while (
         !sleep.wait_for(sleep_lock, stop, look_interval, [&] { return stop.stop_requested(); })) {
-      const Stamps now{stamp_of(path_), stamp_of(keys_file_)};
+      const Stamps now{stamp_of(sources_.file), stamp_of(keys_file_)};
       // Half a file is often valid TOML, so a change must first have stood still for one look.
       if (std::exchange(previous, now) == now && (hangups_.take() || now != read_)) {
         read_ = now;
@@ -148,14 +148,13 @@ class ConfigWatch::Watcher {
     }
   }
 
-  [[nodiscard]] Settings read_file() const {
-    return read_config_file(path_, base_, schema_ ? &*schema_ : nullptr);
-  }
+  [[nodiscard]] Settings read_file() const { return read_settings(sources_, &schema_); }
 
   [[nodiscard]] Reading read_again() {
     if (read_.first.size == 0) {
       // An empty file is valid, but is what a failed save leaves. A pipe could block for ever.
-      return {.outcome = refused(on_one_line(path_) + ": is gone, empty or not a regular file")};
+      return {.outcome =
+                  refused(on_one_line(sources_.file) + ": is gone, empty or not a regular file")};
     }
     try {
       Settings settings = read_file();
@@ -164,7 +163,7 @@ class ConfigWatch::Watcher {
       }
       Reload outcome{.applied = true,
                      .need_restart = keys_that_need_restart(first_, settings),
-                     .message = "reloaded " + on_one_line(path_)};
+                     .message = "reloaded " + on_one_line(sources_.file)};
       if (!outcome.need_restart.empty()) {
         outcome.message +=
             fmt::format("; restart to change {}", fmt::join(outcome.need_restart, ", "));
@@ -175,9 +174,8 @@ class ConfigWatch::Watcher {
     }
   }
 
-  const std::string path_;
-  const ServerConfig base_;
-  const std::optional<Schema> schema_;
+  const SettingsSources sources_;
+  const Schema schema_;
   /// Taken before each reading, so that an edit during one is not missed.
   Stamps read_;
   const Settings first_;
@@ -190,8 +188,8 @@ class ConfigWatch::Watcher {
   std::jthread thread_;
 };
 
-ConfigWatch::ConfigWatch(const std::string& path, const ServerConfig& base, const Schema* schema)
-    : watcher_(std::make_unique<Watcher>(path, base, schema)) {}
+ConfigWatch::ConfigWatch(SettingsSources sources, const Schema& schema)
+    : watcher_(std::make_unique<Watcher>(std::move(sources), schema)) {}
 
 ConfigWatch::~ConfigWatch() = default;
 

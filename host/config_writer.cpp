@@ -8,6 +8,7 @@
 #include <throng/host/config_file.hpp>
 
 #include "host/config_keys.hpp"
+#include "host/policy_text.hpp"
 #include "host/text_file.hpp"
 
 namespace throng::host {
@@ -73,6 +74,20 @@ std::string quoted_if_needed(const std::string& name) {
   return !name.empty() && std::ranges::all_of(name, is_bare) ? name : written(name);
 }
 
+std::string document(const std::vector<Section>& sections, Policy policy) {
+  std::string text = fmt::format("version = {}\n", config_version);
+  for (const Section& section : sections) {
+    text += table(section.name, section.keys);
+  }
+  for (auto& [name, node] : policy.nodes) {
+    text += table("nodes." + quoted_if_needed(name), keys_of(node));
+  }
+  for (auto& [name, rules] : policy.classes) {
+    text += table("classes." + quoted_if_needed(name), keys_of(rules));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string assignment(const Key& key) {
@@ -82,17 +97,11 @@ std::string assignment(const Key& key) {
 
 std::string to_toml(const Settings& settings) {
   Settings copy = settings;  // The table of keys points at values that it could write.
-  std::string text = fmt::format("version = {}\n", config_version);
-  for (const Section& section : sections_of(copy)) {
-    text += table(section.name, section.keys);
-  }
-  for (auto& [name, node] : copy.config.policy.nodes) {
-    text += table("nodes." + quoted_if_needed(name), keys_of(node));
-  }
-  for (auto& [name, policy] : copy.config.policy.classes) {
-    text += table("classes." + quoted_if_needed(name), keys_of(policy));
-  }
-  return text;
+  return document(sections_of(copy), settings.config.policy);
+}
+
+std::string policy_to_toml(const Policy& policy) {
+  return document({}, policy);
 }
 
 }  // namespace throng::host

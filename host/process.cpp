@@ -1,14 +1,13 @@
+#include "host/process.hpp"
+
 #include <array>
 #include <atomic>
 #include <csignal>
 #include <cstddef>
-#include <thread>
 
 #include <fmt/core.h>
 #include <sys/resource.h>
-
-#include <throng/host/process.hpp>
-#include <throng/server.hpp>
+#include <unistd.h>
 
 namespace throng::host {
 namespace {
@@ -20,8 +19,6 @@ constexpr std::array<int, 2> stop_signals{SIGINT, SIGTERM};
 struct StopSignals::State {
   std::atomic<bool> in_use{false};
   std::atomic<bool> received{false};
-  std::atomic<Server*> server{nullptr};
-  std::atomic<int> running_handlers{0};
   std::array<struct sigaction, stop_signals.size()> replaced{};
 
   /// A signal handler takes no argument of ours, so this cannot belong to an object.
@@ -35,30 +32,21 @@ struct StopSignals::State {
     if (state.received.exchange(true)) {
       static_cast<void>(std::signal(number, SIG_DFL));
       static_cast<void>(std::raise(number));
-      return;
+      // The first process of a container ignores a signal that it does not handle.
+      _exit(128 + number);
     }
-    ++state.running_handlers;
-    if (Server* stopping = state.server.load(); stopping != nullptr) {
-      stopping->stop();
-    }
-    --state.running_handlers;
   }
 };
 
-StopSignals::StopSignals() : StopSignals(nullptr) {}
-
-StopSignals::StopSignals(Server& server) : StopSignals(&server) {}
-
-StopSignals::StopSignals(Server* server) : state_(&State::of_process()) {
+StopSignals::StopSignals() : state_(&State::of_process()) {
   if (state_->in_use.exchange(true)) {
-    throw Error("this process already has a StopSignals");
+    throw Error("another Host of this process handles its signals already");
   }
   state_->received = false;
-  state_->server = server;
 
   struct sigaction action{};
   action.sa_handler = &State::on_signal;
-  action.sa_flags = SA_RESTART;
+  action.sa_flags = SA_RESTART | SA_NODEFER;
   for (std::size_t i = 0; i < stop_signals.size(); ++i) {
     sigaction(stop_signals[i], &action, &state_->replaced[i]);
   }
@@ -68,16 +56,18 @@ StopSignals::~StopSignals() {
   for (std::size_t i = 0; i < stop_signals.size(); ++i) {
     sigaction(stop_signals[i], &state_->replaced[i], nullptr);
   }
-  state_->server = nullptr;
-  // A handler on another thread may still hold the server, which is about to be destroyed.
-  while (state_->running_handlers != 0) {
-    std::this_thread::yield();
-  }
   state_->in_use = false;
 }
 
 bool StopSignals::received() const {
   return state_->received;
+}
+
+void block_broken_pipes() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
 void reserve_open_files(std::uint64_t count) {

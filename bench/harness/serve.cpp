@@ -9,7 +9,7 @@ namespace throng::bench {
 ServerReport serve(const ServeOptions& options, const ListeningSink& on_listening) {
   ServerRun run(options.workload, options.config);
   Server& server = run.server();
-  const host::StopSignals signals(server);
+  const host::StopSignals signals;
   const Tick last =
       options.seconds ? ticks_in(*options.seconds, options.config.server.tick_rate) : never;
   on_listening(server.address(), server.stats());
@@ -19,7 +19,7 @@ ServerReport serve(const ServeOptions& options, const ListeningSink& on_listenin
     if (options.between_ticks) {
       options.between_ticks(server);
     }
-    if (server.tick() >= last) {
+    if (server.tick() >= last || signals.received()) {
       server.stop();
     }
   }

@@ -21,6 +21,7 @@ max_players = 77
 max_seats = 2
 game_version = 5
 exact_schema = true
+allow_tools = true
 level = "the \"old\" mill\\\u000A"
 threads = 3
 pin_threads = true
@@ -47,6 +48,30 @@ handshakes_per_address_second = 9
 [tickets]
 server_id = "eu-7"
 keys_file = ""
+
+[log]
+level = "warning"
+format = "json"
+lines_per_second = 13
+
+[admin]
+listen = "9100"
+token_file = "/run/token"
+
+[health]
+stall_seconds = 14
+
+[shutdown]
+drain_seconds = 15
+
+[record]
+file = "/var/match.rec"
+
+[agones]
+sidecar_port = 16
+ping_seconds = 17
+counter = "seats"
+self_allocate = true
 
 [nodes."my squad"]
 kind = "rotation"
@@ -130,6 +155,24 @@ TEST_CASE("each config key sets the setting of its name") {
   CHECK(pawn.behind_factor == 0.25);
   CHECK(pawn.priority == 2);
   CHECK(pawn.max_wait_seconds == 3);
+}
+
+TEST_CASE("each config key of a host sets the setting of its name") {
+  const Settings settings = read_config_text(every_key, "server.toml");
+
+  CHECK(read("server.allow_tools = true").server.allow_tools);
+  CHECK(settings.log.level == LogLevel::warning);
+  CHECK(settings.log.format == LogFormat::json);
+  CHECK(settings.log.lines_per_second == 13);
+  CHECK(settings.admin.listen == "9100");
+  CHECK(settings.admin.token_file == "/run/token");
+  CHECK(settings.health.stall_seconds == 14);
+  CHECK(settings.shutdown.drain_seconds == 15);
+  CHECK(settings.record.file == "/var/match.rec");
+  CHECK(settings.agones.sidecar_port == 16);
+  CHECK(settings.agones.ping_seconds == 17);
+  CHECK(settings.agones.counter == "seats");
+  CHECK(settings.agones.self_allocate);
 }
 
 TEST_CASE("each word of a config names its enumerator") {

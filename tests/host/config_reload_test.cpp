@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include <throng/host/config_watch.hpp>
 #include <throng/server.hpp>
 
+#include "host/config_watch.hpp"
 #include "tests/host/scratch_folder.hpp"
 #include "tests/support/catch.hpp"
 
@@ -35,7 +35,7 @@ struct Rig {
   ActorId tree = server.spawn(Tree{.position = {.x = 100}});
   Client client{schema};
 
-  explicit Rig(const std::string& path) : watch(path, {}, &schema) {}
+  explicit Rig(const std::string& path) : watch({.file = path}, schema) {}
 
   template <class Condition>
   [[nodiscard]] bool run_until(Condition condition) {

@@ -1,3 +1,5 @@
+#include "host/process.hpp"
+
 #include <csignal>
 #include <string>
 
@@ -5,30 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <throng/host/process.hpp>
-#include <throng/server.hpp>
-
 #include "tests/support/catch.hpp"
 
 namespace throng::host {
 namespace {
-
-TEST_CASE("a signal stops the server") {
-  const int signal = GENERATE(SIGINT, SIGTERM);
-  Server server(Schema("arena"), {.server = {.listen = "", .tick_rate = 200, .threads = 1}});
-  const StopSignals signals(server);
-  REQUIRE(server.begin_tick());
-  server.end_tick();
-  CHECK_FALSE(signals.received());
-
-  REQUIRE(std::raise(signal) == 0);
-  for (int tick = 0; tick < 1000 && server.begin_tick(); ++tick) {
-    server.end_tick();
-  }
-
-  CHECK(signals.received());
-  CHECK(server.stopped());
-}
 
 TEST_CASE("a second signal ends the process at once") {
   const pid_t child = fork();

@@ -1,10 +1,12 @@
 // A server's settings as TOML. docs/config.md lists the keys.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include <throng/error.hpp>
+#include <throng/log.hpp>
 #include <throng/server_config.hpp>
 
 namespace throng {
@@ -13,11 +15,58 @@ class Schema;
 
 namespace throng::host {
 
-/// What a config file says.
+enum class LogFormat : std::uint8_t { text, json };
+
+struct LogOptions {
+  LogLevel level = LogLevel::info;
+  LogFormat format = LogFormat::text;
+  /// For each cause. Further lines are left out, and counted.
+  std::uint32_t lines_per_second = 20;
+};
+
+struct AdminOptions {
+  /// Where to serve metrics, health and the inspector. A port alone is on loopback. Empty: nowhere.
+  std::string listen{};
+  /// Holds the token, which any address but loopback needs. THRONG_ADMIN_TOKEN wins over it.
+  std::string token_file{};
+};
+
+struct HealthOptions {
+  /// A server that has ended no tick for this long is unhealthy.
+  double stall_seconds = 10;
+};
+
+struct ShutdownOptions {
+  /// How long the players who are in may play on.
+  double drain_seconds = 0;
+};
+
+struct RecordOptions {
+  /// A new file to record the game to. Empty: none.
+  std::string file{};
+};
+
+struct AgonesOptions {
+  /// Of the sidecar, on loopback. AGONES_SDK_HTTP_PORT sets it. 0: there is none.
+  std::uint32_t sidecar_port = 0;
+  double ping_seconds = 2;
+  /// The manifest's counter of players. Empty: none.
+  std::string counter = "players";
+  /// Mark the server as allocated once it has a player.
+  bool self_allocate = false;
+};
+
+/// What a config file says. All but the first two members are for a Host.
 struct Settings {
   ServerConfig config{};
   /// The absolute path that `config.tickets.keys` were read from, or empty.
   std::string keys_file{};
+  LogOptions log{};
+  AdminOptions admin{};
+  HealthOptions health{};
+  ShutdownOptions shutdown{};
+  RecordOptions record{};
+  AgonesOptions agones{};
 };
 
 /// Lays a file over `base`, key by key. With a schema, its classes are the only ones allowed.

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <throng/host/config_file.hpp>
+#include "host/settings_sources.hpp"
 
 namespace throng {
 class Server;
@@ -27,9 +27,8 @@ struct Reload {
 /// does the reading, so a slow disk delays no tick.
 class ConfigWatch {
  public:
-  /// Reads the file at once, as read_config_file() does, and throws what that throws.
-  explicit ConfigWatch(const std::string& path, const ServerConfig& base = {},
-                       const Schema* schema = nullptr);
+  /// Reads the file at once, as read_settings() does, and throws what that throws.
+  ConfigWatch(SettingsSources sources, const Schema& schema);
   ConfigWatch(const ConfigWatch&) = delete;
   ConfigWatch& operator=(const ConfigWatch&) = delete;
   /// Puts back the SIGHUP handler that it replaced.

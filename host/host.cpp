@@ -1,0 +1,52 @@
+#include <utility>
+
+#include <throng/host/host.hpp>
+
+#include "host/host_core.hpp"
+
+namespace throng::host {
+
+Host make_host(const Schema& schema, const HostOptions& options,
+               const HostEnvironment& environment) {
+  return Host(std::make_unique<detail::HostCore>(schema, options, environment));
+}
+
+Host::Host(const Schema& schema, const HostOptions& options)
+    : Host(make_host(schema, options, {.variables = process_variables()})) {}
+Host::Host(std::unique_ptr<detail::HostCore> core) : core_(std::move(core)) {}
+Host::Host(Host&&) noexcept = default;
+Host& Host::operator=(Host&&) noexcept = default;
+Host::~Host() = default;
+
+Server& Host::server() {
+  return core_->server();
+}
+const Settings& Host::settings() const {
+  return core_->settings();
+}
+Address Host::admin_address() const {
+  return core_->admin_address();
+}
+bool Host::begin_tick() {
+  return core_->begin_tick(true);
+}
+bool Host::try_begin_tick() {
+  return core_->begin_tick(false);
+}
+void Host::end_tick() {
+  core_->end_tick();
+}
+void Host::shut_down() noexcept {
+  core_->shut_down();
+}
+std::optional<double> Host::seconds_until_stop() const {
+  return core_->seconds_until_stop();
+}
+const Allocation* Host::allocation() const {
+  return core_->allocation();
+}
+void Host::log(LogLevel level, std::string_view cause, std::string_view text) {
+  core_->log().write(level, cause, text);
+}
+
+}  // namespace throng::host

@@ -1,0 +1,196 @@
+#include "host/host_core.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "engine/server/server_core.hpp"
+#include "host/admin_access.hpp"
+
+namespace throng::detail {
+
+HostCore::HostCore(const Schema& schema, const host::HostOptions& options,
+                   const host::HostEnvironment& environment)
+    : signals_(options.handle_signals ? std::make_unique<host::StopSignals>() : nullptr),
+      settings_(first_settings(
+          schema, find_sources(options.defaults, environment.variables, options.arguments))),
+      log_(settings_.log, environment.log_descriptor),
+      pulse_(host::Pulse::Seconds(settings_.health.stall_seconds)),
+      server_(make_server(schema, environment)),
+      service_manager_(environment.variables, log_) {
+  if (!settings_.admin.listen.empty()) {
+    start_admin(environment.variables);
+  }
+  // After all that may be refused, or the file of a failed start would refuse the next.
+  if (!settings_.record.file.empty()) {
+    recorder_.emplace(server_, settings_.record.file);
+  }
+  if (settings_.agones.sidecar_port != 0) {
+    agones_.emplace(settings_.agones, settings_.config.server.max_players, pulse_, log_);
+  }
+}
+
+host::Settings HostCore::first_settings(const Schema& schema, host::SettingsSources sources) {
+  return sources.file.empty() ? read_settings(sources, &schema)
+                              : watch_.emplace(std::move(sources), schema).settings();
+}
+
+Server HostCore::make_server(const Schema& schema, const host::HostEnvironment& environment) {
+  ServerConfig config = settings_.config;
+  if (!config.log) {
+    config.log = [this](const LogRecord& line) { log_.write(line.level, line.cause, line.text); };
+  }
+  return environment.make_server ? environment.make_server(schema, config) : Server(schema, config);
+}
+
+void HostCore::start_admin(const host::Variables& variables) {
+  metrics_.emplace(settings_.config.server, pulse_, log_);
+  admin_.emplace(server_, host::admin::Options{.address = host::admin_address(settings_.admin),
+                                               .token = admin_token(settings_.admin, variables),
+                                               .metrics = [this] { return metrics_->text(); },
+                                               .health = [this] { return health(); },
+                                               .on_change =
+                                                   [this](std::string_view line) {
+                                                     log_.write(LogLevel::info, "admin", line);
+                                                   }});
+}
+
+host::admin::Health HostCore::health() const {
+  if (pulse_.is_beating()) {
+    return {.ok = true, .text = "ok"};
+  }
+  return {.ok = false,
+          .text = pulse_.has_begun()
+                      ? fmt::format("no tick for {:.1f} seconds", pulse_.silence().count())
+                      : "starting"};
+}
+
+bool HostCore::begin_tick(bool wait) {
+  if (!std::exchange(announced_, true)) {
+    announce();
+  }
+  if (!stop_at_ && !finished_ && (shutdown_asked_ || (signals_ && signals_->received()))) {
+    begin_drain();
+  }
+  if (wait ? server_.begin_tick() : server_.try_begin_tick()) {
+    return true;
+  }
+  if (server_.stopped() && !std::exchange(finished_, true)) {
+    finish();
+  }
+  return false;
+}
+
+void HostCore::end_tick() {
+  server_.end_tick();
+  if (metrics_) {
+    metrics_->count_tick(server_);
+  }
+  if (server_.tick() >= next_stock_) {
+    take_stock();
+  }
+  const host::Pulse::Clock::time_point now = host::Pulse::Clock::now();
+  pulse_.beat(now);
+  service_manager_.after_tick(now);
+  if (admin_) {
+    admin_->between_ticks();
+  }
+  if (agones_) {
+    agones_->update(allocation_);
+  }
+  if (const std::optional<host::Reload> reload =
+          watch_ ? watch_->apply_to(server_) : std::nullopt) {
+    const bool in_full = reload->applied && reload->need_restart.empty();
+    log_.write(in_full ? LogLevel::info : LogLevel::warning, "config", reload->message);
+  }
+  if (stop_at_ && (server_.tick() >= *stop_at_ || server_.stats().players == 0)) {
+    server_.stop();
+  }
+}
+
+std::optional<double> HostCore::seconds_until_stop() const {
+  if (!stop_at_) {
+    return std::nullopt;
+  }
+  const Tick left = *stop_at_ - std::min(*stop_at_, server_.tick());
+  return static_cast<double>(left) / settings_.config.server.tick_rate;
+}
+
+void HostCore::announce() {
+  if (admin_) {
+    log_.announce(fmt::format("admin page at http://{}/", admin_->address().to_string()));
+  }
+  if (settings_.config.server.listen.empty()) {
+    return;
+  }
+  log_.announce("listening on " + server_.address().to_string());
+  const ServerStats stats = server_.stats();
+  log_.write(LogLevel::info, "start",
+             fmt::format("using {}, with a receive buffer of {} KiB", stats.io_backend,
+                         stats.receive_buffer_bytes / 1024));
+}
+
+void HostCore::begin_drain() {
+  const double seconds = settings_.shutdown.drain_seconds;
+  stop_at_ =
+      server_.tick() + static_cast<Tick>(std::ceil(seconds * settings_.config.server.tick_rate));
+  next_stock_ = 0;
+  core_of(server_).roster().refuse_logins("the server is shutting down");
+  service_manager_.stopping(seconds);
+  if (agones_) {
+    agones_->set_draining();
+  }
+  log_.write(LogLevel::info, "shutdown",
+             seconds == 0 ? "stopping"
+                          : fmt::format("refusing logins, and draining for up to {} s", seconds));
+}
+
+/// Once a second, since the server's stats add up every connection.
+void HostCore::take_stock() {
+  next_stock_ = server_.tick() + settings_.config.server.tick_rate;
+  log_.report_omissions();
+  check_recording();
+  if (!metrics_ && !agones_) {
+    return;
+  }
+  ServerStats stats = server_.stats();
+  if (agones_) {
+    agones_->set_players(stats.players);
+  }
+  if (metrics_) {
+    metrics_->publish({.stats = std::move(stats),
+                       .draining = stop_at_.has_value(),
+                       .recording_failed = recording_failed_});
+  }
+}
+
+void HostCore::check_recording() {
+  if (!recorder_ || recording_failed_) {
+    return;
+  }
+  if (const std::string failure = recorder_->status().failure; !failure.empty()) {
+    recording_failed_ = true;
+    log_.write(LogLevel::error, "record", "the recording has stopped: " + failure);
+  }
+}
+
+void HostCore::finish() {
+  if (!stop_at_) {
+    service_manager_.stopping(0);
+  }
+  if (recorder_) {
+    recorder_->finish();
+    check_recording();
+    const RecordingStatus status = recorder_->status();
+    log_.write(LogLevel::info, "record",
+               fmt::format("{} holds {} ticks in {} bytes", settings_.record.file, status.ticks,
+                           status.bytes));
+  }
+  // Only now: Kubernetes takes this as leave to end the process.
+  agones_.reset();
+  log_.write(LogLevel::info, "shutdown", "stopped");
+}
+
+}  // namespace throng::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include <throng/recording.hpp>
+
+#include "host/admin/admin_server.hpp"
+#include "host/agones.hpp"
+#include "host/config_watch.hpp"
+#include "host/host_environment.hpp"
+#include "host/log.hpp"
+#include "host/metrics.hpp"
+#include "host/process.hpp"
+#include "host/pulse.hpp"
+#include "host/service_manager.hpp"
+
+namespace throng::detail {
+
+/// The parts of a host, and what they do around each tick.
+class HostCore {
+ public:
+  HostCore(const Schema& schema, const host::HostOptions& options,
+           const host::HostEnvironment& environment);
+
+  [[nodiscard]] bool begin_tick(bool wait);
+  void end_tick();
+  void shut_down() noexcept { shutdown_asked_ = true; }
+
+  [[nodiscard]] Server& server() { return server_; }
+  [[nodiscard]] host::Log& log() { return log_; }
+  [[nodiscard]] const host::Settings& settings() const { return settings_; }
+  [[nodiscard]] Address admin_address() const { return admin_ ? admin_->address() : Address{}; }
+  [[nodiscard]] std::optional<double> seconds_until_stop() const;
+  [[nodiscard]] const host::Allocation* allocation() const {
+    return allocation_ ? &*allocation_ : nullptr;
+  }
+
+ private:
+  [[nodiscard]] host::Settings first_settings(const Schema& schema, host::SettingsSources sources);
+  [[nodiscard]] Server make_server(const Schema& schema, const host::HostEnvironment& environment);
+  void start_admin(const host::Variables& variables);
+  [[nodiscard]] host::admin::Health health() const;
+  void announce();
+  void begin_drain();
+  void take_stock();
+  void check_recording();
+  void finish();
+
+  /// First, so that the SIGTERM with which Kubernetes answers our Shutdown still finds a handler.
+  std::unique_ptr<host::StopSignals> signals_;
+  std::optional<host::ConfigWatch> watch_;
+  host::Settings settings_;
+  host::Log log_;
+  host::Pulse pulse_;
+  Server server_;
+  host::ServiceManager service_manager_;
+  std::optional<host::Metrics> metrics_;
+  std::optional<host::admin::AdminServer> admin_;
+  std::optional<Recorder> recorder_;
+  std::optional<host::Agones> agones_;
+
+  std::optional<host::Allocation> allocation_;
+  std::atomic<bool> shutdown_asked_{false};
+  /// The last tick of the drain.
+  std::optional<Tick> stop_at_;
+  Tick next_stock_ = 0;
+  bool announced_ = false;
+  bool recording_failed_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace throng::detail

@@ -1,0 +1,86 @@
+// A server with all that it needs in production. See docs/operations.md.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <throng/host/config_file.hpp>
+#include <throng/log.hpp>
+#include <throng/server.hpp>
+
+namespace throng::detail {
+class HostCore;
+}
+
+namespace throng::host {
+
+struct HostOptions {
+  /// What the file, the environment and the flags are laid over, in that order.
+  /// A sink in `defaults.config.log` takes the server's lines in place of the host's log.
+  Settings defaults{};
+  /// `{argv + 1, argv + argc}`: --config, --listen, --admin, --record and --set.
+  std::vector<std::string> arguments{};
+  /// Shut down on SIGINT and SIGTERM. Only one Host of a process may do so at a time.
+  bool handle_signals = true;
+};
+
+/// The GameServer that Agones has given to a match.
+struct Allocation {
+  std::string name{};
+  /// Where players reach it, which is not where it listens.
+  std::string address{};
+  std::map<std::string, std::uint16_t> ports{};
+  /// With those that the allocator added.
+  std::map<std::string, std::string> labels{};
+  std::map<std::string, std::string> annotations{};
+
+  friend bool operator==(const Allocation&, const Allocation&) = default;
+};
+
+/// Owns a Server, and gives it settings that reload, a log, metrics, the inspector, a recording, a
+/// clean shutdown, and what Agones and systemd expect. None of these makes a tick wait.
+/// The game's thread makes every call, unless the function says otherwise.
+class Host {
+ public:
+  /// Throws Error for a fault in the settings, or a port in use.
+  explicit Host(const Schema& schema, const HostOptions& options = {});
+  explicit Host(std::unique_ptr<detail::HostCore> core);
+  Host(Host&&) noexcept;
+  Host& operator=(Host&&) noexcept;
+  ~Host();
+
+  [[nodiscard]] Server& server();
+  /// As they were at the start.
+  [[nodiscard]] const Settings& settings() const;
+  /// With the port that it got. No address while `admin.listen` is empty.
+  [[nodiscard]] Address admin_address() const;
+
+  /// Call these three in place of the server's. The first tick says that the server is ready, so
+  /// build the world before it. Once the server has stopped, a begin finishes the recording.
+  bool begin_tick();
+  bool try_begin_tick();
+  void end_tick();
+
+  /// Does what SIGTERM does: refuses logins, waits until the players have left or
+  /// `shutdown.drain_seconds` have passed, and stops the server. Safe from any thread.
+  void shut_down() noexcept;
+  /// Nothing until a shutdown begins. Then the game has at least one tick to tell its players.
+  [[nodiscard]] std::optional<double> seconds_until_stop() const;
+
+  /// Null unless Agones says that the server is allocated. Valid until the next end_tick().
+  [[nodiscard]] const Allocation* allocation() const;
+
+  /// `cause` is one of a few fixed words, by which lines are limited. `text` may hold any bytes.
+  /// Safe from any thread.
+  void log(LogLevel level, std::string_view cause, std::string_view text);
+
+ private:
+  std::unique_ptr<detail::HostCore> core_;
+};
+
+}  // namespace throng::host
