@@ -1,0 +1,17 @@
+file(GLOB page_files CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
+set(embedded "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp")
+# Made while configuring, so that the linter, which builds nothing, finds it too.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+set(entries "")
+foreach(path IN LISTS page_files)
+  cmake_path(GET path FILENAME name)
+  file(READ "${path}" text)
+  string(APPEND entries "      {\"${name}\", R\"throng_page(${text})throng_page\"},\n")
+endforeach()
+configure_file(page_files.cpp.in "${embedded}" @ONLY)
+
+target_sources(throng_host PRIVATE
+  admin_server.cpp api.cpp copies_binary.cpp copies_json.cpp errands.cpp guard.cpp http_server.cpp
+  observer.cpp timed_socket.cpp view_meter.cpp "${embedded}")
+target_link_libraries(throng_host PRIVATE
+  PkgConfig::httplib nlohmann_json::nlohmann_json throng_dep::sodium)

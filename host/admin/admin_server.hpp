@@ -43,7 +43,7 @@ class AdminServer {
   ~AdminServer();
 
   /// Answers what browsers have asked. Call it on the game's thread after every end_tick().
-  /// It never waits, and while nobody looks it reads one atomic.
+  /// It never waits, and while nobody looks it does nothing.
   void between_ticks();
   /// With the port that it got.
   [[nodiscard]] Address address() const;

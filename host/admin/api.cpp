@@ -1,0 +1,192 @@
+#include "host/admin/api.hpp"
+
+#include <array>
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "host/admin/whole_number.hpp"
+#include "host/policy_text.hpp"
+
+namespace throng::host::admin {
+namespace {
+
+struct Refused : std::runtime_error {
+  Refused(int code, const std::string& reason) : std::runtime_error(reason), status(code) {}
+  int status;
+};
+
+std::string parameter(const Request& request, const std::string& name) {
+  const auto found = request.query.find(name);
+  return found == request.query.end() ? "" : found->second;
+}
+
+enum class Need : std::uint8_t { optional, required };
+
+template <class Id>
+Id id_in(const Request& request, const std::string& name, Need need) {
+  const std::string text = parameter(request, name);
+  if (text.empty() && need == Need::optional) {
+    return {};
+  }
+  if (const std::size_t dot = text.find('.'); dot != std::string::npos) {
+    const std::optional slot = whole_number<std::uint32_t>(text.substr(0, dot));
+    const std::optional generation = whole_number<std::uint32_t>(text.substr(dot + 1));
+    if (slot && generation) {
+      return {.slot = *slot, .generation = *generation};
+    }
+  }
+  throw Refused(400, fmt::format("\"{}\" must be an id such as 12.1", name));
+}
+
+Reply as_toml(const Policy& policy) {
+  return {.type = "text/plain; charset=utf-8", .body = policy_to_toml(policy)};
+}
+
+}  // namespace
+
+Api::Api(Server& server, std::function<void(std::string_view)> on_change)
+    : server_(server),
+      on_change_(on_change ? std::move(on_change) : [](std::string_view) {}),
+      observer_(server) {}
+
+void Api::between_ticks() {
+  observer_.follow();
+  errands_.run();
+}
+
+Reply Api::answer(const Request& request) {
+  struct Route {
+    std::string_view method;
+    std::string_view name;
+    Reply (Api::*answer)(const Request&);
+    std::array<std::string_view, 2> parameters{};
+  };
+  static constexpr Route routes[] = {
+      {"GET", "status", &Api::get_status, {"after"}},
+      {"GET", "world", &Api::get_world, {"player"}},
+      {"GET", "players", &Api::get_players},
+      {"GET", "explain", &Api::get_explain, {"actor", "player"}},
+      {"GET", "bytes", &Api::get_bytes},
+      {"GET", "policy", &Api::get_policy},
+      {"PUT", "policy", &Api::put_policy, {"dry_run"}},
+      {"POST", "kick", &Api::post_kick, {"player"}},
+  };
+  std::string methods;
+  for (const Route& route : routes) {
+    if (route.name != request.path.substr(prefix.size())) {
+      continue;
+    }
+    if (route.method != request.method) {
+      methods += (methods.empty() ? "" : ", ") + std::string(route.method);
+      continue;
+    }
+    // A misspelt dry_run must not apply a policy.
+    for (const auto& [name, unused] : request.query) {
+      if (name != route.parameters[0] && name != route.parameters[1]) {
+        return line_reply(400, fmt::format("this route has no parameter \"{}\"", name));
+      }
+    }
+    try {
+      return (this->*route.answer)(request);
+    } catch (const Refused& refused) {
+      return line_reply(refused.status, refused.what());
+    }
+  }
+  return methods.empty() ? line_reply(404, "there is no such route") : wrong_method(methods);
+}
+
+void Api::in_parts(const Errands::Step& step) {
+  const Errands::Outcome outcome = errands_.ask(step);
+  if (outcome != Errands::Outcome::done) {
+    throw Refused(503, outcome == Errands::Outcome::busy ? "too many requests wait for the game"
+                                                         : "the game is not ticking");
+  }
+}
+
+template <class Work>
+auto Api::at_once(Work work) {
+  decltype(work()) result{};
+  in_parts([&] {
+    result = work();
+    return true;
+  });
+  return result;
+}
+
+Reply Api::get_status(const Request& request) {
+  const std::string text = parameter(request, "after");
+  const std::optional after = whole_number<Tick>(text.empty() ? "0" : text);
+  if (!after) {
+    throw Refused(400, "\"after\" must be the number of a tick");
+  }
+  const StatusCopy status = at_once([&] { return observer_.status(*after); });
+  return {.body = to_json(status, observer_.schema().info())};
+}
+
+Reply Api::get_world(const Request& request) {
+  const auto player = id_in<PlayerId>(request, "player", Need::optional);
+  WorldCopy world;
+  in_parts([&] { return observer_.copy_world(world, player); });
+  return {.type = "application/octet-stream", .body = to_bytes(world)};
+}
+
+Reply Api::get_players(const Request& /*request*/) {
+  PlayersCopy players;
+  in_parts([&] { return observer_.copy_players(players); });
+  return {.body = to_json(players)};
+}
+
+Reply Api::get_explain(const Request& request) {
+  const auto id = id_in<ActorId>(request, "actor", Need::required);
+  const auto player = id_in<PlayerId>(request, "player", Need::optional);
+  const std::optional actor = at_once([&] { return observer_.actor(id, player); });
+  if (!actor) {
+    throw Refused(404, "there is no actor " + id_text(id));
+  }
+  return {.body = to_json(*actor, observer_.schema().info())};
+}
+
+Reply Api::get_bytes(const Request& /*request*/) {
+  return {.body = to_json(at_once([&] { return observer_.byte_counts(); }))};
+}
+
+Reply Api::get_policy(const Request& /*request*/) {
+  return as_toml(at_once([&] { return observer_.policy(); }));
+}
+
+Reply Api::put_policy(const Request& request) {
+  const bool dry_run = request.query.contains("dry_run");
+  try {
+    const ServerConfig current{.policy = at_once([&] { return observer_.policy(); })};
+    const Policy edited = read_policy_text(request.body, current, observer_.schema());
+    if (!dry_run) {
+      in_parts([&] {
+        observer_.replace_policy(edited);
+        on_change_("a new policy was applied from the admin page");
+        return true;
+      });
+    }
+    return as_toml(edited);
+  } catch (const Error& error) {
+    return line_reply(422, error.what());
+  }
+}
+
+Reply Api::post_kick(const Request& request) {
+  const auto player = id_in<PlayerId>(request, "player", Need::required);
+  const bool kicked = at_once([&] {
+    if (!server_.kick(player, request.body)) {
+      return false;
+    }
+    on_change_(fmt::format("player {} was kicked from the admin page", id_text(player)));
+    return true;
+  });
+  if (!kicked) {
+    throw Refused(404, "there is no player " + id_text(player));
+  }
+  return {.body = "{}"};
+}
+
+}  // namespace throng::host::admin

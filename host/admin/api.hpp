@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "host/admin/errands.hpp"
+#include "host/admin/http_server.hpp"
+#include "host/admin/observer.hpp"
+
+namespace throng::host::admin {
+
+/// The routes under /api/v1/.
+class Api {
+ public:
+  static constexpr std::string_view prefix = "/api/v1/";
+
+  Api(Server& server, std::function<void(std::string_view)> on_change);
+
+  /// For HTTP threads. The path starts with `prefix`.
+  [[nodiscard]] Reply answer(const Request& request);
+  /// For the game's thread.
+  void between_ticks();
+  /// From now on, answer() does not wait for the game.
+  void close() { errands_.close(); }
+
+ private:
+  Reply get_status(const Request& request);
+  Reply get_world(const Request& request);
+  Reply get_players(const Request& request);
+  Reply get_explain(const Request& request);
+  Reply get_bytes(const Request& request);
+  Reply get_policy(const Request& request);
+  Reply put_policy(const Request& request);
+  Reply post_kick(const Request& request);
+
+  /// These two throw a refusal if the game's thread does not get to it.
+  void in_parts(const Errands::Step& step);
+  template <class Work>
+  auto at_once(Work work);
+
+  Server& server_;
+  std::function<void(std::string_view)> on_change_;
+  Observer observer_;
+  Errands errands_;
+};
+
+}  // namespace throng::host::admin

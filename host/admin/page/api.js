@@ -1,0 +1,89 @@
+// The routes of docs/inspector.md, and the token that they may need.
+import { byId, enterPresses, typed } from "./dom.js";
+
+/**
+ * @typedef {object} Status
+ * @property {string} game
+ * @property {string} level
+ * @property {number} tick
+ * @property {number} tick_rate
+ * @property {number} players
+ * @property {number} actors
+ * @property {number} skipped_ticks
+ * @property {number} bytes_sent
+ * @property {number} bytes_received
+ * @property {{name: string, cull_distance: number}[]} classes
+ * @property {number[][]} steps For each tick, its number and five times in microseconds.
+ */
+
+/** The server answered, and said no. */
+export class Refusal extends Error {
+  /**
+   * @param {number} status
+   * @param {string} message
+   */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+const login = typed("login", HTMLDialogElement);
+const tokenField = typed("token", HTMLInputElement);
+let token = sessionStorage.getItem("token") ?? "";
+
+enterPresses(tokenField, byId("login-confirm"));
+byId("login-confirm").addEventListener("click", () => {
+  // Anything else could not be sent in a header, and is in no token.
+  token = tokenField.value.trim().replace(/[^!-~]/g, "?");
+  sessionStorage.setItem("token", token);
+  tokenField.value = "";
+  login.close();
+});
+
+/**
+ * @param {string} route
+ * @param {RequestInit} [options]
+ */
+export async function request(route, options = {}) {
+  const sent = token;
+  const response = await fetch(`api/v1/${route}`, {
+    ...options,
+    headers: sent ? { Authorization: `Bearer ${sent}` } : {},
+    signal: AbortSignal.timeout(15_000),
+  });
+  if (response.status === 401 && sent === token && !login.open) {
+    byId("login-error").textContent = sent ? "That is not the token." : "";
+    login.showModal();
+  }
+  if (!response.ok) {
+    throw new Refusal(response.status, (await response.text()).trim());
+  }
+  return response;
+}
+
+/** @param {unknown} error */
+export const reasonOf = (error) => (error instanceof Refusal ? error.message : "no connection");
+
+/**
+ * Runs `job` again and again, never twice at once, and not while nobody can see the page.
+ * @param {number} periodMs
+ * @param {() => Promise<void>} job
+ */
+export async function poll(periodMs, job) {
+  for (;;) {
+    let due = performance.now() + periodMs;
+    try {
+      if (!document.hidden && !login.open) {
+        await job();
+      }
+    } catch (error) {
+      due += 500;
+      // fetch() and its timeout throw the last two. The header shows that the link is down.
+      if (!(error instanceof Refusal || error instanceof TypeError || error instanceof DOMException)) {
+        reportError(error);
+      }
+    }
+    await new Promise((resolve) => setTimeout(resolve, due - performance.now()));
+  }
+}

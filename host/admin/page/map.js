@@ -1,0 +1,162 @@
+// The map's frames, and what the pointer and the keys do to it.
+import { Camera } from "./camera.js";
+import { byId, typed } from "./dom.js";
+import { Painter } from "./painter.js";
+import { Motion, classBits } from "./world.js";
+
+/** @import { Status } from "./api.js" */
+/** @import { World } from "./world.js" */
+
+const clickRadius = 12;
+
+export class WorldMap {
+  /** The id of the actor to mark. */
+  chosen = "";
+  #canvas = typed("map", HTMLCanvasElement);
+  #followButton = typed("follow", HTMLButtonElement);
+  #camera = new Camera();
+  #painter = new Painter(this.#canvas, this.#camera);
+  #motion = new Motion();
+  #fitted = false;
+  #following = false;
+  #wantsCloseUp = false;
+  /** The scale that the camera is gliding to, or 0. */
+  #goalScale = 0;
+  #paintedAt = 0;
+
+  /** @param {(actor: string) => void} onClick It is given "" for empty ground. */
+  constructor(onClick) {
+    this.#listenToPointer(onClick);
+    this.#listenToKeys();
+    this.#followButton.addEventListener("click", () => this.#follow(!this.#following));
+    byId("fit").addEventListener("click", () => {
+      this.#follow(false);
+      this.#camera.fit(this.#motion.x, this.#motion.y);
+    });
+    this.#frame(0);
+  }
+
+  /** Goes to the viewpoint of the next copy of the world. */
+  closeUp() {
+    this.#wantsCloseUp = true;
+  }
+
+  /**
+   * @param {World} world
+   * @param {Status} status
+   */
+  show(world, status) {
+    this.#motion.retarget(world, performance.now());
+    this.#painter.style(world, status);
+    this.#fitted ||= this.#camera.fit(world.x, world.y);
+    this.#followButton.disabled = world.eyes.length === 0;
+    if (world.eyes.length === 0) {
+      this.#follow(false);
+    } else if (this.#wantsCloseUp) {
+      this.#wantsCloseUp = false;
+      this.#follow(true);
+      const reach = world.seen.reduce(
+        (most, slot) =>
+          Math.max(most, status.classes[world.kinds[slot] & classBits]?.cull_distance ?? 0),
+        0,
+      );
+      this.#goalScale = reach && (0.42 * Math.min(this.#camera.width, this.#camera.height)) / reach;
+    }
+  }
+
+  /** @param {boolean} on */
+  #follow(on) {
+    this.#following = on;
+    this.#goalScale = 0;
+    this.#followButton.ariaPressed = String(on);
+  }
+
+  /** @param {number} now */
+  #frame(now) {
+    this.#motion.advance(now);
+    if (this.#following) {
+      const camera = this.#camera;
+      const share = 1 - Math.exp((this.#paintedAt - now) / 90);
+      camera.x += (this.#motion.eyes[0] - camera.x) * share;
+      camera.y += (this.#motion.eyes[1] - camera.y) * share;
+      camera.zoom(this.#goalScale ? (this.#goalScale / camera.scale) ** (share / 2) : 1);
+    }
+    this.#paintedAt = now;
+    this.#painter.paint(this.#motion, this.#motion.world.slotOf(this.chosen));
+    requestAnimationFrame((next) => this.#frame(next));
+  }
+
+  /**
+   * @param {number} column
+   * @param {number} row
+   */
+  #actorAt(column, row) {
+    const { x, y, world } = this.#motion;
+    let nearest = "";
+    let least = clickRadius;
+    for (let slot = 0; slot < world.slots; slot++) {
+      const across = this.#camera.column(x[slot]) - column;
+      const distance = Math.hypot(across, this.#camera.row(y[slot]) - row);
+      if (distance < least) {
+        least = distance;
+        nearest = world.idOf(slot);
+      }
+    }
+    return nearest;
+  }
+
+  /** @param {(actor: string) => void} onClick */
+  #listenToPointer(onClick) {
+    const canvas = this.#canvas;
+    let last = { x: 0, y: 0 };
+    let dragged = false;
+    canvas.addEventListener("pointerdown", (event) => {
+      canvas.setPointerCapture(event.pointerId);
+      last = event;
+      dragged = false;
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      if (event.isPrimary && canvas.hasPointerCapture(event.pointerId)) {
+        dragged ||= Math.hypot(event.x - last.x, event.y - last.y) > 4;
+        if (dragged) {
+          this.#follow(false);
+          this.#camera.drag(event.x - last.x, event.y - last.y);
+          last = event;
+        }
+      }
+    });
+    canvas.addEventListener("click", (event) => {
+      if (!dragged) {
+        onClick(this.#actorAt(event.offsetX, event.offsetY));
+      }
+    });
+    const onWheel = (/** @type {WheelEvent} */ event) => {
+      event.preventDefault();
+      const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
+      const factor = Math.exp(-pixels / (event.ctrlKey ? 100 : 500));
+      this.#goalScale = 0;
+      if (this.#following) {
+        this.#camera.zoom(factor);
+      } else {
+        this.#camera.zoom(factor, event.offsetX, event.offsetY);
+      }
+    };
+    canvas.addEventListener("wheel", onWheel, { passive: false });
+  }
+
+  #listenToKeys() {
+    /** @type {Record<string, [number, number] | undefined>} */
+    const drags = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+    this.#canvas.addEventListener("keydown", (event) => {
+      const drag = drags[event.key];
+      if (drag) {
+        event.preventDefault();
+        this.#follow(false);
+        this.#camera.drag(60 * drag[0], 60 * drag[1]);
+      } else if (["+", "=", "-"].includes(event.key)) {
+        this.#goalScale = 0;
+        this.#camera.zoom(event.key === "-" ? 0.8 : 1.25);
+      }
+    });
+  }
+}

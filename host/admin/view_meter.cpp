@@ -1,0 +1,43 @@
+#include "host/admin/view_meter.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace throng::host::admin {
+
+using replication::no_actor;
+using replication::Slot;
+
+void ViewMeter::sample(const replication::SlotTable& slots, Tick tick) {
+  const Tick elapsed = tick - tick_;
+  tick_ = tick;
+  entries_.resize(std::min(slots.size(), max_slots));
+  for (std::uint32_t number = 0; number < entries_.size(); ++number) {
+    const Slot& slot = slots[number];
+    const replication::ActorIndex actor = slot.has(Slot::ended) ? no_actor : slots.actors()[number];
+    Entry& entry = entries_[number];
+    if (entry.actor != actor) {
+      entry = {.actor = actor, .since = tick};  // Its spawn is no update.
+    } else {
+      entry.history = (elapsed < 64 ? entry.history << elapsed : 0) | (slot.sent == tick ? 1U : 0U);
+    }
+    entry.is_paused = slot.has(Slot::any_pause);
+  }
+}
+
+void ViewMeter::report(std::vector<std::uint32_t>& actors, std::vector<float>& rates_hz) const {
+  const Tick window = std::min(tick_rate_, 64U);
+  for (const Entry& entry : entries_) {
+    if (entry.actor != no_actor) {
+      const Tick ticks = std::clamp<Tick>(tick_ - entry.since, 1, window);
+      const int updates = std::popcount(entry.history << (64 - ticks));
+      actors.push_back(entry.actor);
+      rates_hz.push_back(entry.is_paused ? paused
+                                         : static_cast<float>(updates) *
+                                               static_cast<float>(tick_rate_) /
+                                               static_cast<float>(ticks));
+    }
+  }
+}
+
+}  // namespace throng::host::admin

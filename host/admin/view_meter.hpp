@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <throng/types.hpp>
+
+#include "engine/replication/slot_table.hpp"
+
+namespace throng::host::admin {
+
+/// Measures how often one connection is sent each actor. The engine knows only each one's cap,
+/// which says nothing of an idle actor or of a budget that has run out.
+class ViewMeter {
+ public:
+  /// The rest of a larger view is left out.
+  static constexpr std::uint32_t max_slots = 65'536;
+  static constexpr float paused = -1;
+
+  explicit ViewMeter(std::uint32_t tick_rate) : tick_rate_(tick_rate) {}
+
+  /// After every tick.
+  void sample(const replication::SlotTable& slots, Tick tick);
+  /// Appends each actor in view, and its updates a second over the last second, or `paused`.
+  void report(std::vector<std::uint32_t>& actors, std::vector<float>& rates_hz) const;
+
+ private:
+  struct Entry {
+    replication::ActorIndex actor = replication::no_actor;
+    bool is_paused = false;
+    Tick since = 0;
+    std::uint64_t history = 0;  ///< Bit n: it was sent n ticks ago.
+  };
+
+  std::uint32_t tick_rate_;
+  Tick tick_ = 0;
+  std::vector<Entry> entries_;  ///< By slot.
+};
+
+}  // namespace throng::host::admin
