@@ -29,7 +29,8 @@ list_files() {
     [[ -e $path ]] || misuse "no such file: $path"
     paths+=("$(realpath --relative-to="$root" -- "$path")")
   done
-  (cd "$root" && find "${paths[@]}" \( -path ./build -o -name .git -o -name .cache \) -prune \
+  (cd "$root" && find "${paths[@]}" \
+    \( -path ./build -o -name .git -o -name .cache -o -name node_modules \) -prune \
     -o -type f -print) | sed 's|^\./||' | LC_ALL=C sort -u
 }
 

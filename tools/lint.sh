@@ -6,10 +6,13 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck source=tools/common.sh
 source "$root/tools/common.sh"
+# shellcheck source=tools/packages.sh
+source "$root/tools/packages.sh"
 
 files=$(list_files "$@")
 mapfile -t code < <(only_cpp <<<"$files")
 mapfile -t scripts < <(sed -nE '/\.sh$|^dev$|^\.ci\/run$/p' <<<"$files")
+mapfile -t modules < <(sed -n '/\.js$/p' <<<"$files")
 cd "$root"
 
 failed=()
@@ -21,6 +24,13 @@ check() {
 
 if ((${#scripts[@]} > 0)); then
   check shell shellcheck --external-sources "${scripts[@]}"
+fi
+if ((${#modules[@]} > 0)); then
+  need_node_modules
+  check eslint node_modules/.bin/eslint --max-warnings 0 "${modules[@]}"
+  # Two projects, so that the page cannot use what only Node.js has.
+  check page-types node_modules/.bin/tsc --project host/admin/page
+  check test-types node_modules/.bin/tsc --project tests/admin
 fi
 if ((${#code[@]} > 0)); then
   check format clang-format-22 --dry-run --Werror "${code[@]}"

@@ -8,6 +8,7 @@ build_packages=(
   libcpp-httplib-dev prometheus-cpp-dev catch2 librapidcheck-dev
 )
 lint_packages=(clang-22 clang-format-22 clang-tidy-22 clang-tools-22 shellcheck jq)
+browser_packages=(chromium)
 fuzz_packages=(clang-22 libclang-rt-22-dev)
 
 # Installs those of its arguments that are missing.
@@ -35,4 +36,16 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
     -o DPkg::Lock::Timeout=300 "${missing[@]}" >&2 ||
     fail "could not install ${missing[*]}; install them by hand and try again"
+}
+
+# Installs what package-lock.json pins into node_modules, unless it is there.
+need_node_modules() {
+  # Debian's npm conflicts with a Node.js from elsewhere, which brings its own.
+  command -v npm >/dev/null || need_packages nodejs npm
+  local stamp=${root:?}/node_modules/.installed-lock
+  ! cmp -s "$root/package-lock.json" "$stamp" || return 0
+  say "installing the page's linter, type checker and test driver into node_modules"
+  (cd "$root" && npm ci --no-audit --no-fund --loglevel=error >&2) ||
+    fail "npm ci failed; it needs Node.js 18.18 or later, and the npm registry"
+  cp "$root/package-lock.json" "$stamp"
 }

@@ -157,6 +157,9 @@ Reply Api::get_policy(const Request& /*request*/) {
 }
 
 Reply Api::put_policy(const Request& request) {
+  if (request.body.empty()) {
+    throw Refused(422, "the policy is empty; `version = 1` alone gives the defaults");
+  }
   const bool dry_run = request.query.contains("dry_run");
   try {
     const ServerConfig current{.policy = at_once([&] { return observer_.policy(); })};

@@ -60,8 +60,7 @@ struct WorldCopy {
   struct Actor {
     std::uint32_t generation = 0;  ///< 0 for an empty slot.
     std::uint16_t kind = 0;        ///< The index of its class, and `possessed_bit`.
-    bool has_position = false;
-    Vec3 position{};
+    std::optional<Vec3> position{};
   };
 
   UpAxis up = UpAxis::z;

@@ -41,7 +41,7 @@ std::string to_bytes(const WorldCopy& world) {
   append_column(out, world.actors, &Actor::generation);
   for (float Vec3::* const axis : {across, along}) {
     append_column(out, world.actors, [&](const Actor& actor) {
-      return actor.has_position ? actor.position.*axis : std::numeric_limits<float>::quiet_NaN();
+      return actor.position ? (*actor.position).*axis : std::numeric_limits<float>::quiet_NaN();
     });
   }
   append_column(out, world.actors, &Actor::kind);

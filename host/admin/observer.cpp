@@ -24,8 +24,10 @@ bool is_live(const replication::Actor& actor) {
   return actor.life == replication::Life::replicated && actor.born != 0;
 }
 
-bool has_position(const replication::World& world, const replication::Actor& actor) {
-  return world.layout().classes[actor.class_index].position.has_value();
+std::optional<Vec3> position_of(const replication::World& world, replication::ActorIndex slot) {
+  return world.layout().classes[world.actor(slot).class_index].position
+             ? std::optional(world.graph().position(slot))
+             : std::nullopt;
 }
 
 UpAxis up_axis_of(const Policy& policy) {
@@ -134,8 +136,7 @@ bool Observer::copy_world(WorldCopy& copy, PlayerId viewer) {
       const unsigned possessed = actor.owner.possessed ? WorldCopy::possessed_bit : 0U;
       out = {.generation = actor.generation,
              .kind = static_cast<std::uint16_t>(actor.class_index | possessed),
-             .has_position = has_position(world, actor),
-             .position = world.graph().position(slot)};
+             .position = position_of(world, slot)};
     }
   }
   if (end < slots) {
@@ -175,11 +176,9 @@ std::optional<ActorCopy> Observer::actor(ActorId id, PlayerId viewer) const {
   }
   ActorCopy copy{.tick = core_.tick(),
                  .class_index = found->class_index,
+                 .position = position_of(world, id.slot),
                  .owner = found->owner.player,
                  .team = found->team};
-  if (has_position(world, *found)) {
-    copy.position = world.graph().position(id.slot);
-  }
   if (view_of(core_, viewer) != nullptr) {
     copy.explanation = server_.explain(viewer, id);
   }
