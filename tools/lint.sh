@@ -13,6 +13,8 @@ files=$(list_files "$@")
 mapfile -t code < <(only_cpp <<<"$files")
 mapfile -t scripts < <(sed -nE '/\.sh$|^dev$|^\.ci\/run$/p' <<<"$files")
 mapfile -t modules < <(sed -n '/\.js$/p' <<<"$files")
+mapfile -t yaml < <(sed -nE '/\.ya?ml$/p' <<<"$files")
+mapfile -t json < <(sed -n '/\.json$/p' <<<"$files")
 cd "$root"
 
 failed=()
@@ -24,6 +26,13 @@ check() {
 
 if ((${#scripts[@]} > 0)); then
   check shell shellcheck --external-sources "${scripts[@]}"
+fi
+if ((${#yaml[@]} > 0)); then
+  rules='{extends: default, rules: {line-length: {max: 100}, document-start: disable}}'
+  check yaml yamllint --strict --config-data "$rules" "${yaml[@]}"
+fi
+if ((${#json[@]} > 0)); then
+  check json jq empty "${json[@]}"
 fi
 if ((${#modules[@]} > 0)); then
   need_node_modules

@@ -7,7 +7,7 @@ build_packages=(
   libtomlplusplus-dev libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libenet-dev
   libcpp-httplib-dev prometheus-cpp-dev catch2 librapidcheck-dev
 )
-lint_packages=(clang-22 clang-format-22 clang-tidy-22 clang-tools-22 shellcheck jq)
+lint_packages=(clang-22 clang-format-22 clang-tidy-22 clang-tools-22 shellcheck jq yamllint)
 browser_packages=(chromium)
 fuzz_packages=(clang-22 libclang-rt-22-dev)
 

@@ -15,3 +15,6 @@ target_sources(throng_host PRIVATE
   observer.cpp timed_socket.cpp view_meter.cpp "${embedded}")
 target_link_libraries(throng_host PRIVATE
   PkgConfig::httplib nlohmann_json::nlohmann_json throng_dep::sodium)
+# Optimising its library takes long, and gains little.
+set_source_files_properties(copies_json.cpp TARGET_DIRECTORY throng_host PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -28,7 +28,9 @@ std::string media_type_of(std::string_view name) {
   if (name.ends_with(".svg")) {
     return "image/svg+xml";
   }
-  const std::string kind = name.ends_with(".js") ? "javascript" : name.ends_with(".css") ? "css" : "html";
+  const std::string kind = name.ends_with(".js")    ? "javascript"
+                           : name.ends_with(".css") ? "css"
+                                                    : "html";
   return "text/" + kind + "; charset=utf-8";
 }
 
@@ -48,7 +50,8 @@ struct AdminServer::Parts {
         health(std::move(options.health)),
         api(server, std::move(options.on_change)),
         http(options.address, Guard::reply_headers(),
-             {.screen = [this](const Request& head) { return guard.screen(head, access_to(head.path)); },
+             {.screen =
+                  [this](const Request& head) { return guard.screen(head, access_to(head.path)); },
               .answer = [this](const Request& request) { return answer(request); }}) {}
 
   Reply answer(const Request& request) {

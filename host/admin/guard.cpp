@@ -35,8 +35,7 @@ bool is_from_elsewhere(const Request& request) {
     return true;
   }
   const std::string site = request.header("sec-fetch-site").value_or("none");
-  const bool follows_link =
-      request.path == "/" && request.header("sec-fetch-dest") == "document";
+  const bool follows_link = request.path == "/" && request.header("sec-fetch-dest") == "document";
   return site != "none" && site != "same-origin" && !follows_link;
 }
 
@@ -55,10 +54,10 @@ Guard::Guard(const Address& address, const std::string& token) {
   const auto is_plain = [](char c) { return c > ' ' && c <= '~' && c != '%'; };
   if (token.size() < min_token_bytes || token.size() > max_token_bytes ||
       !std::ranges::all_of(token, is_plain)) {
-    throw Error(fmt::format(
-        "the admin token must have {} to {} ASCII characters, with no space or %; "
-        "`openssl rand -hex 32` makes one",
-        min_token_bytes, max_token_bytes));
+    throw Error(
+        fmt::format("the admin token must have {} to {} ASCII characters, with no space or %; "
+                    "`openssl rand -hex 32` makes one",
+                    min_token_bytes, max_token_bytes));
   }
   if (sodium_init() < 0) {
     throw Error("libsodium failed to start");

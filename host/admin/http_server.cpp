@@ -97,7 +97,8 @@ std::optional<Reply> read_body(TimedSocket& socket, Request& request) {
     return line_reply(400, "Content-Length is not a number of bytes");
   }
   if (*length > max_body_bytes) {
-    return line_reply(413, fmt::format("a body may have {} bytes, not {}", max_body_bytes, *length));
+    return line_reply(413,
+                      fmt::format("a body may have {} bytes, not {}", max_body_bytes, *length));
   }
   request.body.resize(*length);
   socket.allow_bytes(*length);
@@ -187,7 +188,7 @@ class HttpServer::Listener {
     const std::string text = address.to_string();
     std::string ip = text.substr(0, text.rfind(':'));
     std::erase_if(ip, [](char c) { return c == '[' || c == ']'; });
-    const int port = address.port == 0                      ? binder.bind_to_any_port(ip)
+    const int port = address.port == 0                       ? binder.bind_to_any_port(ip)
                      : binder.bind_to_port(ip, address.port) ? address.port
                                                              : -1;
     if (port < 0) {

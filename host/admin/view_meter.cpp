@@ -32,10 +32,10 @@ void ViewMeter::report(std::vector<std::uint32_t>& actors, std::vector<float>& r
       const Tick ticks = std::clamp<Tick>(tick_ - entry.since, 1, window);
       const int updates = std::popcount(entry.history << (64 - ticks));
       actors.push_back(entry.actor);
-      rates_hz.push_back(entry.is_paused ? paused
-                                         : static_cast<float>(updates) *
-                                               static_cast<float>(tick_rate_) /
-                                               static_cast<float>(ticks));
+      rates_hz.push_back(entry.is_paused
+                             ? paused
+                             : static_cast<float>(updates) * static_cast<float>(tick_rate_) /
+                                   static_cast<float>(ticks));
     }
   }
 }

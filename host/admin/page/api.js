@@ -16,7 +16,7 @@ import { byId, enterPresses, typed } from "./dom.js";
  * @property {number[][]} steps For each tick, its number and five times in microseconds.
  */
 
-/** The server answered, and said no. */
+/** The server said no, or with status 0 could not be reached. */
 export class Refusal extends Error {
   /**
    * @param {number} status
@@ -42,28 +42,36 @@ byId("login-confirm").addEventListener("click", () => {
 });
 
 /**
+ * Throws nothing but a Refusal.
  * @param {string} route
  * @param {RequestInit} [options]
  */
 export async function request(route, options = {}) {
   const sent = token;
-  const response = await fetch(`api/v1/${route}`, {
-    ...options,
-    headers: sent ? { Authorization: `Bearer ${sent}` } : {},
-    signal: AbortSignal.timeout(15_000),
-  });
+  let response, bytes;
+  try {
+    response = await fetch(`api/v1/${route}`, {
+      ...options,
+      headers: sent ? { Authorization: `Bearer ${sent}` } : {},
+      signal: AbortSignal.timeout(15_000),
+    });
+    bytes = await response.arrayBuffer();
+  } catch {
+    throw new Refusal(0, "no connection");
+  }
+  const text = () => new TextDecoder().decode(bytes);
   if (response.status === 401 && sent === token && !login.open) {
     byId("login-error").textContent = sent ? "That is not the token." : "";
     login.showModal();
   }
   if (!response.ok) {
-    throw new Refusal(response.status, (await response.text()).trim());
+    throw new Refusal(response.status, text().trim());
   }
-  return response;
+  return { bytes, text, json: () => JSON.parse(text()) };
 }
 
 /** @param {unknown} error */
-export const reasonOf = (error) => (error instanceof Refusal ? error.message : "no connection");
+export const reasonOf = (error) => (error instanceof Error ? error.message : String(error));
 
 /**
  * Runs `job` again and again, never twice at once, and not while nobody can see the page.
@@ -79,8 +87,7 @@ export async function poll(periodMs, job) {
       }
     } catch (error) {
       due += 500;
-      // fetch() and its timeout throw the last two. The header shows that the link is down.
-      if (!(error instanceof Refusal || error instanceof TypeError || error instanceof DOMException)) {
+      if (!(error instanceof Refusal)) {
         reportError(error);
       }
     }

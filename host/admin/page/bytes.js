@@ -63,7 +63,7 @@ export class ByteTable {
       return;
     }
     /** @type {Counts} */
-    const now = await (await request("bytes")).json();
+    const now = (await request("bytes")).json();
     // Totals that fall are those of a server that has restarted.
     const kept = this.#readings.filter(({ ticks }) => ticks < now.ticks).slice(-readingsKept);
     this.#readings = [...kept, now];

@@ -53,7 +53,7 @@ function reasonFor({ relevance, node }) {
 function describe(explanation, now) {
   const { in_view: inView, paused, filtered, distance } = explanation;
   const age = (/** @type {number} */ tick) =>
-    tick === 0 ? "never" : tick >= now ? "this tick" : `${whole(now - tick)} tick${now - tick > 1 ? "s" : ""} ago`;
+    tick === 0 ? "never" : (["this tick", "last tick"][now - tick] ?? `${now - tick} ticks ago`);
   /** @type {[string, string][]} */
   const facts = distance === null ? [] : [["Distance", short(distance)]];
   if (inView) {
@@ -110,7 +110,7 @@ export class ExplainCard {
     /** @type {Actor | null} */
     let found = null;
     try {
-      found = await (await request(`explain?actor=${actor}&player=${player}`)).json();
+      found = (await request(`explain?actor=${actor}&player=${player}`)).json();
     } catch (error) {
       if (!(error instanceof Refusal && error.status === 404)) {
         throw error;

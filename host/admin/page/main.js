@@ -35,7 +35,7 @@ function chooseActor(actor) {
 
 async function refreshWorld() {
   const player = picked;
-  const world = new World(await (await request(`world?player=${player}`)).arrayBuffer());
+  const world = new World((await request(`world?player=${player}`)).bytes);
   if (player !== picked || !vitals.status) {
     return;
   }

@@ -48,7 +48,7 @@ export class WorldMap {
   show(world, status) {
     this.#motion.retarget(world, performance.now());
     this.#painter.style(world, status);
-    this.#fitted ||= this.#camera.fit(world.x, world.y);
+    this.#fitted = this.#fitted || this.#camera.fit(world.x, world.y);
     this.#followButton.disabled = world.eyes.length === 0;
     if (world.eyes.length === 0) {
       this.#follow(false);

@@ -85,7 +85,7 @@ export class PlayerList {
 
   async refresh() {
     /** @type {{seconds: number, players: Player[]}} */
-    const { seconds, players } = await (await request("players")).json();
+    const { seconds, players } = (await request("players")).json();
     const elapsed = seconds - this.#seconds;
     for (const player of players) {
       const sent = player.bytes_sent - (this.#players.get(player.id) ?? player).bytes_sent;

@@ -37,7 +37,7 @@ export class PolicyEditor {
   /** The game or its config file may change the policy too. An edit is never thrown away. */
   async refresh() {
     const edition = this.#edition;
-    const text = await (await request("policy")).text();
+    const text = (await request("policy")).text();
     if (edition !== this.#edition || text === this.#current) {
       return;
     }
@@ -68,7 +68,7 @@ export class PolicyEditor {
     this.#applyButton.disabled = true;
     try {
       const response = await request(route, { method: "PUT", body: this.#field.value });
-      const text = await response.text();
+      const text = response.text();
       if (edition !== this.#edition) {
         return;
       }

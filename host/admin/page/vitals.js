@@ -33,7 +33,7 @@ export class Vitals {
 
   async refresh() {
     try {
-      this.#show(await (await request(`status?after=${this.status?.tick ?? 0}`)).json());
+      this.#show((await request(`status?after=${this.status?.tick ?? 0}`)).json());
       byId("link").className = "live";
       byId("link").textContent = "live";
     } catch (error) {
