@@ -81,6 +81,7 @@ class News {
   [[nodiscard]] std::span<const ActorIndex> arrivals() const { return arrivals_; }
   /// What concerns one connection alone.
   [[nodiscard]] std::span<const Direct> direct() const { return direct_; }
+  [[nodiscard]] std::span<const QueuedCall> calls() const { return calls_; }
   [[nodiscard]] const QueuedCall& call(std::uint32_t number) const { return calls_[number]; }
   [[nodiscard]] wire::Bytes bytes(const QueuedCall& call) const {
     return std::span(call_bytes_).subspan(call.first_byte, call.size);

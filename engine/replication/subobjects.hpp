@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "engine/replication/object_store.hpp"
@@ -42,6 +43,7 @@ class Subobjects {
   void mark_leaving(std::uint32_t key);
   void release_all(Stores& stores);
 
+  [[nodiscard]] std::span<const Subobject> all() const { return list_; }
   [[nodiscard]] Subobject* find(std::uint32_t key);
   [[nodiscard]] const Subobject* find(std::uint32_t key) const;
 

@@ -193,6 +193,12 @@ void World::change_level(std::span<const ActorId> keep) {
   placed_gone_.clear();
 }
 
+void World::mourn_placed(std::uint64_t key) {
+  if (key != 0 && placed_keys_.insert(key).second) {
+    placed_gone_.push_back(key);
+  }
+}
+
 Extras& World::extras(ActorIndex index) {
   std::unique_ptr<Extras>& extras = actors_[index].extras;
   if (!extras) {

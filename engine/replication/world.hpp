@@ -56,11 +56,14 @@ class World {
   void queue_call(ActorIndex index, const QueuedCall& call, wire::Bytes bytes);
   /// Destroys all actors but these, and forgets what the level had placed.
   void change_level(std::span<const ActorId> keep);
+  /// Tells clients that an actor of their level is gone, though it has never been here.
+  void mourn_placed(std::uint64_t key);
 
   // Ties and audiences (world_ties.cpp).
 
   void set_owner(ActorIndex index, const Owner& owner);
   void set_owner(ActorIndex index, ActorIndex owner);
+  [[nodiscard]] std::vector<ActorIndex> owned_by(PlayerId player) const;
   void destroy_owned(PlayerId player);
   void attach(ActorIndex index, ActorIndex parent);
   void detach(ActorIndex index);
@@ -70,6 +73,7 @@ class World {
   [[nodiscard]] Point world_position(ActorIndex index) const;
   void set_team(ActorIndex index, std::uint32_t team);
   void set_member(ActorIndex index, PlayerId player, unsigned number, bool member);
+  void set_members(ActorIndex index, const std::vector<Extras::Member>& members);
   void set_switch(ActorIndex index, unsigned number, bool on);
   /// Runs `change(graph)` if the actor is in the graph, and tells the views.
   template <class Change>

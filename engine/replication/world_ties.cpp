@@ -70,11 +70,18 @@ void World::spread_owner(ActorIndex index, const Owner& owner) {
   }
 }
 
+std::vector<ActorIndex> World::owned_by(PlayerId player) const {
+  std::vector<ActorIndex> owned;
+  for (auto entry = owned_.lower_bound({player.slot, 0});
+       entry != owned_.end() && entry->first == player.slot; ++entry) {
+    owned.push_back(entry->second);
+  }
+  return owned;
+}
+
 void World::destroy_owned(PlayerId player) {
   // Listed first, since destroying an owner frees what it owns.
-  const std::vector owned(owned_.lower_bound({player.slot, 0}),
-                          owned_.upper_bound({player.slot, no_actor}));
-  for (const auto& [slot, index] : owned) {
+  for (const ActorIndex index : owned_by(player)) {
     destroy(index);
   }
 }
@@ -126,6 +133,17 @@ void World::set_member(ActorIndex index, PlayerId player, unsigned number, bool 
     members.push_back({.player = player, .sets = sets});
   }
   news_.add(index, News::review);
+}
+
+void World::set_members(ActorIndex index, const std::vector<Extras::Member>& members) {
+  const auto same = [](const Extras::Member& left, const Extras::Member& right) {
+    return left.player == right.player && left.sets == right.sets;
+  };
+  const Extras* old = actors_[index].extras.get();
+  if (old == nullptr ? !members.empty() : !std::ranges::equal(old->members, members, same)) {
+    extras(index).members = members;
+    news_.add(index, News::review);
+  }
 }
 
 void World::set_switch(ActorIndex index, unsigned number, bool on) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <string>
@@ -24,6 +25,7 @@ class Assets {
   [[nodiscard]] std::string_view name(AssetId asset) const {
     return asset && asset.number <= names_.size() ? names_[asset.number - 1] : std::string_view();
   }
+  [[nodiscard]] std::size_t count() const { return names_.size(); }
 
  private:
   std::deque<std::string> names_;

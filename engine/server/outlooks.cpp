@@ -20,6 +20,7 @@ Outlook& Outlooks::edit(PlayerId id) {
     }
     return player == nullptr;
   });
+  ++players_[id].outlook_revision;
   return players_[id].outlook;
 }
 

@@ -42,6 +42,7 @@ struct Player {
   std::uint64_t user_value = 0;
   std::string name{};  ///< Their own bytes.
   Outlook outlook{};
+  std::uint64_t outlook_revision = 0;  ///< Rises with each change.
 };
 
 class Players {

@@ -17,6 +17,7 @@ session::Terms make_terms(const ServerConfig& config, const schema::Layout& layo
   const Limits& limits = config.limits;
   return {.game_version = config.server.game_version,
           .exact_schema = config.server.exact_schema,
+          .allow_tools = config.server.allow_tools,
           .schema_hash = link::fingerprint(description),
           .challenge = {
               .tick_rate = config.server.tick_rate,
@@ -194,6 +195,7 @@ void Roster::forget_leaver() {
 
 void Roster::travel(std::string_view level) {
   level_ = level;
+  ++travels_;
   entering_.clear();
   std::erase_if(pending_, [](const Pending& pending) { return pending.kind == Kind::joined; });
   for (const Player& player : players_.all()) {

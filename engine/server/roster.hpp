@@ -46,6 +46,7 @@ class Roster {
   [[nodiscard]] Players& players() { return players_; }
   [[nodiscard]] Outlooks& outlooks() { return outlooks_; }
   [[nodiscard]] std::string_view level() const { return level_; }
+  [[nodiscard]] std::uint64_t travels() const { return travels_; }
   /// Without those who are leaving.
   [[nodiscard]] std::size_t count() const { return count_; }
 
@@ -79,6 +80,7 @@ class Roster {
   const Assets& assets_;
   session::Terms terms_;
   std::string level_;
+  std::uint64_t travels_ = 0;
   std::optional<std::string> login_refusal_;
   Players players_;
   Outlooks outlooks_;

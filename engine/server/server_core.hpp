@@ -33,6 +33,7 @@ class ServerCore {
   /// while it still has this tick's news. It must not throw. An empty one is none.
   using TickTap = std::function<void()>;
   void set_tap(TickTap tap) { tap_ = std::move(tap); }
+  [[nodiscard]] bool has_tap() const { return static_cast<bool>(tap_); }
 
   /// Runs `use(network)` under the tick's lock, which keeps the keeper thread out.
   template <class Use>

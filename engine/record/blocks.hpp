@@ -1,0 +1,49 @@
+// A recording as a string of checked blocks. docs/recording.md describes the whole format.
+//
+// File:  | magic:8 | version:4 | blocks |
+// Block: | payload bytes:4 | kind:1 | marks:1 | tick:8 | check:4 | payload | check:8 |
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <throng/types.hpp>
+
+#include "engine/wire/bytes.hpp"
+
+namespace throng::record {
+
+inline constexpr std::string_view file_magic = "THRONGRC";
+inline constexpr std::uint32_t format_version = 1;
+inline constexpr std::size_t preamble_bytes = 12;
+inline constexpr std::size_t head_bytes = 18;
+inline constexpr std::size_t tail_bytes = 8;
+
+enum class BlockKind : std::uint8_t {
+  game,  ///< The first, and only that.
+  tick,
+  end,  ///< Why the recording stopped, as text; empty if it was asked to.
+};
+
+struct BlockHead {
+  std::uint32_t payload_bytes = 0;
+  BlockKind kind = BlockKind::tick;
+  bool opens_checkpoint = false;
+  bool closes_checkpoint = false;
+  Tick tick = 0;
+};
+
+void append_preamble(std::vector<std::byte>& out);
+/// The size is that of `payload`, whatever the head says.
+void append_block(const BlockHead& head, wire::Bytes payload, std::vector<std::byte>& out);
+
+/// Of `head_bytes`. Nothing if its check fails. A head has a check of its own so that a damaged
+/// size is not taken for a file that was cut short.
+[[nodiscard]] std::optional<BlockHead> read_block_head(wire::Bytes head);
+/// `rest` is the payload and the tail.
+[[nodiscard]] bool is_intact(wire::Bytes head, wire::Bytes rest);
+
+}  // namespace throng::record
