@@ -1,0 +1,97 @@
+#include "bench/tune/meter.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "bench/report.hpp"
+
+namespace throng::bench::tune {
+namespace {
+
+/// A Histogram counts whole numbers, so errors go in as multiples of this.
+constexpr double error_unit = 1e-5;
+constexpr double max_error = 1e12;
+
+}  // namespace
+
+Meter::Meter(const MeterOptions& options, std::uint32_t tick_rate)
+    : options_(options),
+      tick_ms_(1000.0 / tick_rate),
+      rest_ticks_(std::max(tick_rate / 2, 1U)),
+      bands_(options.bands) {}
+
+void Meter::follow(const replication::World& world, Tick tick) {
+  tick_ = tick;
+  actors_.resize(world.slots());
+  for (replication::ActorIndex index = 0; index < world.slots(); ++index) {
+    const replication::Actor& actor = world.actor(index);
+    Mover& known = actors_[index];
+    if (actor.life != replication::Life::replicated ||
+        actor.class_index != options_.class_index.value_or(actor.class_index) ||
+        world.parent(index, &replication::Extras::attachment) != replication::no_actor) {
+      known = {};
+    } else if (const Vec3 position = world.graph().position(index); known.id != world.id(index)) {
+      known = {.id = world.id(index), .position = position};
+    } else if (known.position != position) {
+      known.moving_since = mover(known.id) == nullptr ? tick : known.moving_since;
+      known.position = position;
+      known.moved = tick;
+    }
+  }
+}
+
+const Meter::Mover* Meter::mover(ActorId actor) const {
+  const Mover& known = actors_[actor.slot];
+  return known.id == actor && known.moved != 0 && known.moved + rest_ticks_ >= tick_ ? &known
+                                                                                     : nullptr;
+}
+
+Meter::Tally& Meter::tally_at(float distance) {
+  const double band = static_cast<double>(distance) / options_.band_width;
+  return band < static_cast<double>(bands_.size()) ? bands_[static_cast<std::size_t>(band)]
+                                                   : bands_.back();
+}
+
+void Meter::add_interval(Tick ticks, float distance, bool near) {
+  if (!measuring) {
+    return;
+  }
+  for (Tally* tally : {&all_, &tally_at(distance)}) {
+    tally->intervals.add(ticks);
+    ++tally->interval_count;
+  }
+  if (near) {
+    near_intervals_.add(ticks);
+  }
+}
+
+void Meter::add_error(double error, float distance) {
+  if (!measuring) {
+    return;
+  }
+  const double bounded = std::fmin(error, max_error);
+  for (Tally* tally : {&all_, &tally_at(distance)}) {
+    tally->errors.add(static_cast<std::uint64_t>(std::llround(bounded / error_unit)));
+    ++tally->error_count;
+    tally->error_sum += bounded;
+  }
+}
+
+Band Meter::band_of(const Tally& tally) const {
+  return {.intervals = tally.interval_count,
+          .errors = tally.error_count,
+          .update_interval_ms = tally.intervals.percentiles(tick_ms_),
+          .position_error = tally.errors.percentiles(error_unit),
+          .mean_position_error = per(tally.error_sum, tally.error_count)};
+}
+
+void Meter::fill_in(PolicyReport& report) const {
+  report.updates = updates;
+  report.near_update_interval_ms = near_intervals_.percentiles(tick_ms_);
+  report.all = band_of(all_);
+  for (const Tally& tally : bands_) {
+    report.bands.push_back(band_of(tally));
+  }
+}
+
+}  // namespace throng::bench::tune

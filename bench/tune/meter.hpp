@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "bench/tune/report.hpp"
+#include "engine/replication/world.hpp"
+
+namespace throng::bench::tune {
+
+struct MeterOptions {
+  double band_width = 25;
+  std::size_t bands = 8;
+  /// Intervals and errors are of this class alone, if one is given.
+  std::optional<std::uint32_t> class_index{};
+};
+
+/// Holds what clients have against where the server's actors truly are.
+class Meter {
+ public:
+  /// An actor that has moved of late.
+  struct Mover {
+    ActorId id{};
+    Vec3 position{};
+    Tick moved = 0;
+    Tick moving_since = 0;  ///< Without a rest of half a second.
+  };
+
+  Meter(const MeterOptions& options, std::uint32_t tick_rate);
+
+  /// After each tick.
+  void follow(const replication::World& world, Tick tick);
+  /// Null for an actor that is at rest or gone, or is carried by another.
+  [[nodiscard]] const Mover* mover(ActorId actor) const;
+
+  // These do nothing until `measuring` is set.
+  void add_interval(Tick ticks, float distance, bool near);
+  void add_error(double error, float distance);
+  void fill_in(PolicyReport& report) const;
+
+  bool measuring = false;
+  std::uint64_t updates = 0;
+  std::uint64_t spawns = 0;
+
+ private:
+  struct Tally {
+    Histogram intervals;
+    Histogram errors;
+    std::uint64_t interval_count = 0;
+    std::uint64_t error_count = 0;
+    double error_sum = 0;
+  };
+
+  [[nodiscard]] Tally& tally_at(float distance);
+  [[nodiscard]] Band band_of(const Tally& tally) const;
+
+  MeterOptions options_;
+  double tick_ms_;
+  Tick rest_ticks_;
+  Tick tick_ = 0;
+  std::vector<Mover> actors_;  ///< By slot.
+  std::vector<Tally> bands_;
+  Tally all_;
+  Histogram near_intervals_;
+};
+
+}  // namespace throng::bench::tune

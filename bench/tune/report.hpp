@@ -1,0 +1,93 @@
+// What `throng tune` found. docs/relevancy.md says how each figure is measured.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/histogram.hpp"
+
+namespace throng::bench::tune {
+
+/// The movers within one range of distances from their viewer.
+struct Band {
+  std::uint64_t intervals = 0;  ///< How many of each were measured.
+  std::uint64_t errors = 0;
+  Percentiles update_interval_ms{};
+  Percentiles position_error{};
+  double mean_position_error = 0;
+};
+
+/// Means for one connection, over one stretch of the run.
+struct Moment {
+  double seconds = 0;  ///< Its end, from the start of measuring.
+  double bytes_per_connection_second = 0;
+  double actors_in_view = 0;
+};
+
+struct PolicyReport {
+  std::string name{};
+  std::uint32_t players = 0;
+  std::uint32_t joined = 0;
+  std::uint32_t disconnects = 0;
+  std::uint32_t tick_rate = 0;
+  std::uint32_t budget_bytes_per_second = 0;
+  std::uint64_t ticks = 0;
+  std::uint64_t connection_ticks = 0;
+  std::uint64_t updates = 0;
+  std::uint64_t largest_datagram_bytes = 0;
+  double bytes_per_connection_second = 0;
+  double bytes_per_update = 0;
+  double cpu_us_per_connection_tick = 0;
+  double actors_in_view = 0;
+  double spawns_per_connection_second = 0;
+  Percentiles tick_ms{};
+  Percentiles near_update_interval_ms{};
+  Band all{};
+  /// Each is Report::band_width wide.
+  std::vector<Band> bands{};
+  std::vector<Moment> moments{};
+
+  [[nodiscard]] double seconds() const;
+  [[nodiscard]] double updates_per_connection_tick() const;
+};
+
+struct Report {
+  std::string source{};  ///< In words.
+  double band_width = 0;
+  bool last_band_is_open = true;  ///< It has no far end.
+  /// All have as many bands.
+  std::vector<PolicyReport> policies{};
+};
+
+/// One line of a table with a column for each policy.
+struct Row {
+  std::string label{};
+  int decimals = 0;
+  std::vector<std::optional<double>> values{};  ///< Nothing where nothing was measured.
+
+  [[nodiscard]] std::string cell(std::size_t policy) const;
+};
+
+struct Table {
+  std::string title{};
+  std::vector<Row> rows{};
+};
+
+/// What a reader calls the policy at this place: A, B and so on.
+[[nodiscard]] std::string letter_of(std::size_t policy);
+
+/// The least of 1, 2, 2.5 and 5 times a power of ten that is not below `least`, which is above 0.
+[[nodiscard]] double round_step(double least);
+/// What was played, for how long and by how many.
+[[nodiscard]] std::string headline_of(const Report& report);
+
+[[nodiscard]] Table summary_of(const Report& report);
+/// These have a row for each band.
+[[nodiscard]] Table intervals_of(const Report& report, double Percentiles::* which);
+[[nodiscard]] Table mean_errors_of(const Report& report);
+[[nodiscard]] Table worst_errors_of(const Report& report);
+
+}  // namespace throng::bench::tune

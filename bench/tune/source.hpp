@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <throng/server.hpp>
+
+#include "bench/workloads/workload.hpp"
+
+namespace throng::bench::tune {
+
+/// A game that can be played again and again, the same each time.
+class Source {
+ public:
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  [[nodiscard]] virtual const Schema& schema() const = 0;
+  /// What policies are laid over.
+  [[nodiscard]] virtual ServerConfig config() const = 0;
+  [[nodiscard]] virtual std::string description() const = 0;
+  [[nodiscard]] virtual std::vector<std::string> caveats() const { return {}; }
+  /// Nothing if it never ends. A source that ends has a tick rate that cannot change.
+  [[nodiscard]] virtual std::optional<Tick> length() const { return std::nullopt; }
+
+  /// Runs the game's part of a tick, counted from 0. It puts in `players` the numbers, rising,
+  /// of those who should be connected. Each logs in with their number as their name.
+  using Game = std::function<void(Tick tick, std::vector<std::uint32_t>& players)>;
+  /// Starts from the beginning, on an empty server. One game runs at a time.
+  [[nodiscard]] virtual Game start(Server& server, std::uint32_t tick_rate) = 0;
+};
+
+[[nodiscard]] std::unique_ptr<Source> workload_source(const Workload& workload);
+/// Throws Error for a bad file, or a start past its end.
+[[nodiscard]] std::unique_ptr<Source> recording_source(const std::string& path,
+                                                       double from_seconds);
+
+}  // namespace throng::bench::tune

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "bench/tune/candidates.hpp"
+#include "bench/tune/meter.hpp"
+#include "bench/tune/source.hpp"
+#include "io/faults.hpp"
+
+namespace throng::bench::tune {
+
+struct TrialOptions {
+  Tick warm_up_ticks = 0;
+  Tick measured_ticks = 0;
+  io::Faults faults{};
+  MeterOptions meter{};
+  /// Told what part of the trial is done, after each tick.
+  std::function<void(double)> on_progress{};
+};
+
+/// Plays the source under one policy: a real server and real clients, on one thread, over a network
+/// in memory, in virtual time. All but the times repeat exactly.
+[[nodiscard]] PolicyReport run_trial(Source& source, const Candidate& candidate,
+                                     const TrialOptions& options);
+
+}  // namespace throng::bench::tune
