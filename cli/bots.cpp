@@ -3,10 +3,13 @@
 #include <throng/host/key_file.hpp>
 
 #include "bench/harness/swarm_run.hpp"
+#include "bench/script/script_run.hpp"
+#include "bench/script/ticket_file.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/print_report.hpp"
 #include "cli/progress_line.hpp"
+#include "host/text_file.hpp"
 
 namespace throng::cli {
 namespace {
@@ -14,6 +17,9 @@ namespace {
 struct BotsCommand {
   std::string address{};
   std::uint32_t count = 1;
+  std::optional<std::string> script_file{};
+  std::optional<double> ramp_per_second{};
+  std::vector<std::string> ticket_files{};
   std::optional<std::string> keys_file{};
   std::string server_id{};
   std::uint32_t game_version = 0;
@@ -23,11 +29,26 @@ struct BotsCommand {
 
   void describe(Command& command);
   [[nodiscard]] ExitStatus run() const;
+  [[nodiscard]] bench::BotsOptions options() const;
 };
 
 void BotsCommand::describe(Command& command) {
   add_string(command, {.name = "HOST:PORT", .help = "The server", .required = true}, address);
   add_number(command, {"--count", "N", "How many bots (1)"}, count, Count{1, bench::most_players});
+  add_string(command,
+             {.name = "--script",
+              .value = "FILE",
+              .help = "Play any game whose server allows tools, with the calls in this TOML",
+              .excludes = {"--game-version"}},
+             script_file);
+  add_number(command, {"--ramp", "N", "Start this many bots a second (all at once)"},
+             ramp_per_second, Amount{0.01, 1e6});
+  add_strings(command,
+              {.name = "--tickets",
+               .value = "FILE",
+               .help = "Take each bot's ticket from this file, which has one a line",
+               .excludes = {"--keys"}},
+              ticket_files);
   add_string(command, {"--keys", "FILE", "Mint each bot a ticket with the last key in this file"},
              keys_file);
   add_string(command,
@@ -44,22 +65,45 @@ void BotsCommand::describe(Command& command) {
   add_run_flags(command, running, "Game time to play, once all have joined (10)");
 }
 
-ExitStatus BotsCommand::run() const {
+bench::BotsOptions BotsCommand::options() const {
   bench::BotsOptions options{.server = Address::resolve(address),
                              .count = count,
                              .game_version = game_version,
                              .connect_timeout_seconds = connect_timeout_seconds,
+                             .ramp_per_second = ramp_per_second,
                              .server_id = server_id,
                              .faults = faults_of(network)};
   options.seconds = running.seconds.value_or(options.seconds);
   if (keys_file) {
     options.ticket_key = host::read_key_file(*keys_file).back();
   }
+  for (const std::string& file : ticket_files) {
+    const std::vector<std::string> tickets = bench::read_ticket_file(file);
+    options.tickets.insert(options.tickets.end(), tickets.begin(), tickets.end());
+  }
+  const std::size_t needed = std::size_t{count} + (script_file ? 1 : 0);
+  if (!ticket_files.empty() && options.tickets.size() < needed) {
+    throw Error(fmt::format("--tickets gave {}, and this run takes {}: one for each bot{}",
+                            options.tickets.size(), needed,
+                            script_file ? ", and one to fetch the schema" : ""));
+  }
+  return options;
+}
+
+ExitStatus BotsCommand::run() const {
   ProgressLine line;
-  const bench::BotsReport report = run_bots(options, std::bind_front(&ProgressLine::show, &line));
-  line.erase();
-  print(report, running);
-  return verdict(report, running);
+  const auto show = std::bind_front(&ProgressLine::show, &line);
+  const auto conclude = [&](const auto& report) {
+    line.erase();
+    print(report, running);
+    return verdict(report, running);
+  };
+  if (script_file) {
+    const bench::ScriptFile script{.path = *script_file,
+                                   .text = host::read_text_file(*script_file)};
+    return conclude(run_script(options(), script, show));
+  }
+  return conclude(run_bots(options(), show));
 }
 
 }  // namespace

@@ -57,7 +57,8 @@ void add(Json& json, const bench::ServerReport& server) {
   json["receive_buffer_bytes"] = server.receive_buffer_bytes;
 }
 
-void add(Json& json, const bench::BotsReport& bots) {
+/// What bots know of any game.
+void add_common(Json& json, const bench::BotsReport& bots) {
   json["players"] = bots.players;
   json["joined"] = bots.joined;
   json["join_seconds"] = rounded(bots.join_seconds);
@@ -66,12 +67,33 @@ void add(Json& json, const bench::BotsReport& bots) {
   json["disconnect_reasons"] = object_of(by_name(bots.disconnect_reasons));
   json["updates"] = bots.updates;
   json["updates_per_connection_tick"] = rounded(bots.updates_per_connection_tick());
+  json["bots_busy_ratio"] = rounded(bots.busy_ratio);
+}
+
+void add(Json& json, const bench::BotsReport& bots) {
+  add_common(json, bots);
   json["update_interval_ms"] = object_of(bots.update_interval_ms);
   json["near_update_interval_ms"] = object_of(bots.near_update_interval_ms);
   json["echoes"] = bots.echoes;
   json["echo_errors"] = bots.echo_errors;
   json["wrong_updates"] = bots.wrong.during_run;
-  json["bots_busy_ratio"] = rounded(bots.busy_ratio);
+}
+
+void add(Json& json, const bench::ScriptReport& report) {
+  json["game"] = report.game;
+  add_common(json, report.bots);
+  json["bytes_per_connection_second"] = rounded(report.bytes_per_connection_second);
+  json["round_trip_ms"] = object_of(report.round_trip_ms);
+  json["calls"] = Json::object();
+  for (const bench::CallCounts& call : report.calls) {
+    for (const auto& [key, count] :
+         {std::pair("made", call.made), std::pair("no_target", call.no_target),
+          std::pair("not_sent", call.not_sent)}) {
+      Json& total = json["calls"][call.name][key];
+      total = count + (total.is_null() ? 0 : total.get<std::uint64_t>());
+    }
+  }
+  json["calls_received"] = report.calls_received;
 }
 
 void add(Json& json, const bench::BenchReport& report) {
@@ -101,7 +123,7 @@ template <class Report>
 std::string dump(const Report& report) {
   Json json = Json::object();
   add(json, report);
-  return json.dump(2) + '\n';
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace
@@ -115,6 +137,10 @@ std::string to_json(const bench::BotsReport& report) {
 }
 
 std::string to_json(const bench::BenchReport& report) {
+  return dump(report);
+}
+
+std::string to_json(const bench::ScriptReport& report) {
   return dump(report);
 }
 

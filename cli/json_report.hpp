@@ -4,11 +4,13 @@
 #include <string>
 
 #include "bench/report.hpp"
+#include "bench/script/script_report.hpp"
 
 namespace throng::cli {
 
 [[nodiscard]] std::string to_json(const bench::ServerReport& report);
 [[nodiscard]] std::string to_json(const bench::BotsReport& report);
 [[nodiscard]] std::string to_json(const bench::BenchReport& report);
+[[nodiscard]] std::string to_json(const bench::ScriptReport& report);
 
 }  // namespace throng::cli

@@ -15,7 +15,8 @@ void print(const Report& report, const RunFlags& flags) {
   fmt::print("{}", flags.json ? to_json(report) : to_text(report));
 }
 
-[[nodiscard]] inline ExitStatus verdict(const bench::BotsReport& bots, const RunFlags& flags) {
+template <class Report>
+[[nodiscard]] ExitStatus verdict(const Report& bots, const RunFlags& flags) {
   if (bots.passed()) {
     return ExitStatus::fine;
   }

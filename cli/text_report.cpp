@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "cli/reason_counts.hpp"
+#include "host/text_file.hpp"
 
 namespace throng::cli {
 namespace {
@@ -19,10 +20,11 @@ using bench::ServerReport;
 /// Past this, the bots may be what holds the figures back.
 constexpr double saturated_ratio = 0.9;
 
-constexpr std::array<std::pair<CloseReason, std::string_view>, 6> refusal_advice{{
+constexpr std::array<std::pair<CloseReason, std::string_view>, 7> refusal_advice{{
+    {CloseReason::wrong_game, "another game takes --script FILE and a server that allows tools"},
     {CloseReason::unreachable, "check the address, and that the server is running"},
     {CloseReason::server_full, "give the server more --players or a higher server.max_players"},
-    {CloseReason::ticket_required, "give the bots --keys FILE"},
+    {CloseReason::ticket_required, "give the bots --keys FILE or --tickets FILE"},
     {CloseReason::ticket_invalid, "check that --keys and --server-id are the server's"},
     {CloseReason::client_outdated, "pass the server's --game-version"},
     {CloseReason::server_outdated, "pass the server's --game-version"},
@@ -104,13 +106,21 @@ std::string server_rows(const ServerReport& server) {
   return rows;
 }
 
+std::string updates_row(const BotsReport& bots) {
+  return row("Updates", fmt::format("{:.1f}", bots.updates_per_connection_tick()),
+             fmt::format("per connection and tick; {} in all", grouped(bots.updates)));
+}
+
+std::string joined_row(const BotsReport& bots) {
+  return row("Joined", grouped(bots.joined),
+             fmt::format("of {}, in {:.2f} s", grouped(bots.players), bots.join_seconds));
+}
+
 std::string bots_rows(const BotsReport& bots) {
-  std::string rows = row("Updates", fmt::format("{:.1f}", bots.updates_per_connection_tick()),
-                         fmt::format("per connection and tick; {} in all", grouped(bots.updates)));
+  std::string rows = updates_row(bots);
   rows += spread_row("Update interval", bots.update_interval_ms);
   rows += spread_row("  within 10 m", bots.near_update_interval_ms);
-  rows += row("Joined", grouped(bots.joined),
-              fmt::format("of {}, in {:.2f} s", grouped(bots.players), bots.join_seconds));
+  rows += joined_row(bots);
   rows +=
       row("Echo errors", grouped(bots.echo_errors), "in " + counted(bots.echoes, "reliable call"));
   return rows;
@@ -133,7 +143,8 @@ std::string notes(const BenchReport& report) {
   return text;
 }
 
-std::string conclusion(const BotsReport& bots, std::string_view passed) {
+template <class Report>
+std::string conclusion(const Report& bots, std::string_view passed) {
   return bots.passed() ? fmt::format("OK: {}\n", passed)
                        : fmt::format("FAILED: {}\n", failures(bots));
 }
@@ -174,6 +185,46 @@ std::string to_text(const BenchReport& report) {
   return fmt::format("{}, {}{}\n\n{}\n{}{}", heading(report.server),
                      counted(report.threads, "thread"), report.stepped ? ", stepped" : "", rows,
                      notes(report), last);
+}
+
+std::string to_text(const bench::ScriptReport& report) {
+  std::string last = conclusion(report, "every bot joined and stayed.");
+  if (report.bots.joined == 0) {
+    return last;
+  }
+  std::string rows = joined_row(report.bots) + updates_row(report.bots);
+  rows += row("Sent to each player", grouped(report.bytes_per_connection_second) + " B/s",
+              "with headers, as received");
+  rows += spread_row("Round trip", report.round_trip_ms);
+  for (const bench::CallCounts& call : report.calls) {
+    rows += row("Call " + host::on_one_line(call.name), grouped(call.made),
+                fmt::format("made; {} without a target, {} not sent", grouped(call.no_target),
+                            grouped(call.not_sent)));
+  }
+  rows += row("Calls received", grouped(report.calls_received), "from the server");
+  return fmt::format("{}\n\n{}\n{}{}", host::on_one_line(report.game), rows,
+                     report.bots.busy_ratio > saturated_ratio
+                         ? "Note: the bots filled their core; split them over several runs.\n"
+                         : "",
+                     last);
+}
+
+std::string failures(const bench::ScriptReport& report) {
+  std::vector<std::string> parts;
+  if (!report.bots.passed()) {
+    parts.push_back(failures(report.bots));
+  }
+  if (!report.close_text.empty()) {
+    parts.push_back(fmt::format("the first was told \"{}\"", report.close_text));
+  }
+  for (const bench::CallCounts& call : report.calls) {
+    if (call.failed()) {
+      parts.push_back(fmt::format("\"{}\" was never made: {}", call.name,
+                                  call.not_sent != 0 ? "it is too large, or too much was waiting"
+                                                     : "no bot owned anything that `on` names"));
+    }
+  }
+  return host::on_one_line(fmt::format("{}", fmt::join(parts, "; ")));
 }
 
 std::string failures(const BotsReport& report) {

@@ -4,14 +4,17 @@
 #include <string>
 
 #include "bench/report.hpp"
+#include "bench/script/script_report.hpp"
 
 namespace throng::cli {
 
 [[nodiscard]] std::string to_text(const bench::ServerReport& report);
 [[nodiscard]] std::string to_text(const bench::BotsReport& report);
 [[nodiscard]] std::string to_text(const bench::BenchReport& report);
+[[nodiscard]] std::string to_text(const bench::ScriptReport& report);
 
 /// All that went wrong, and what may fix it, on one line. Empty for a run that passed.
 [[nodiscard]] std::string failures(const bench::BotsReport& report);
+[[nodiscard]] std::string failures(const bench::ScriptReport& report);
 
 }  // namespace throng::cli

@@ -24,9 +24,9 @@ Swarm::Swarm(const SwarmOptions& options) {
   seen_.report.players = options.count;
 }
 
-void Swarm::connect(const Address& server) {
-  for (std::size_t bot = 0; bot < bots_.size(); ++bot) {
-    bots_[bot].connect(server, tickets_[bot]);
+void Swarm::connect(const Address& server, std::uint32_t count) {
+  for (; started_ < std::min<std::size_t>(count, bots_.size()); ++started_) {
+    bots_[started_].connect(server, tickets_[started_]);
   }
 }
 

@@ -29,8 +29,8 @@ class Swarm {
  public:
   explicit Swarm(const SwarmOptions& options);
 
-  /// Every bot at once.
-  void connect(const Address& server);
+  /// Those of the first `count` bots that have not started to.
+  void connect(const Address& server, std::uint32_t count = ~std::uint32_t{0});
   void run_round();
   /// Bots count updates within the window, and send no pings after it.
   void measure(const Window& window) { seen_.window = window; }
@@ -54,6 +54,7 @@ class Swarm {
  private:
   std::vector<Bot> bots_;
   std::vector<std::string> tickets_;
+  std::size_t started_ = 0;
   Observations seen_;
   std::uint64_t rounds_ = 0;
 };

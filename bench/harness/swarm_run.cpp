@@ -5,7 +5,6 @@
 
 #include "bench/harness/usage.hpp"
 #include "bench/workloads/random.hpp"
-#include "engine/client/client_environment.hpp"
 #include "host/process.hpp"
 #include "io/faulty_transport.hpp"
 #include "io/udp_socket.hpp"
@@ -16,8 +15,8 @@ namespace {
 using namespace std::chrono_literals;
 using Stage = Bot::Stage;
 
-double connect_timeout_seconds(const BotsOptions& options) {
-  return options.connect_timeout_seconds.value_or(10 + options.count / 1000.0);
+io::Duration ramp_time(const BotsOptions& options) {
+  return io::from_seconds(per(options.count, options.ramp_per_second.value_or(0)));
 }
 
 /// A socket that does not say when a datagram arrived.
@@ -56,30 +55,61 @@ SwarmOptions swarm_options(const BotsOptions& options, const std::shared_ptr<io:
                                 .connect_timeout_seconds = connect_timeout_seconds(options),
                                 .max_updates_per_frame = options.max_updates_per_frame}};
   swarm.make_client = [&](const Schema& schema, const ClientConfig& config, std::uint32_t bot) {
-    const auto open = [clock, faults = options.faults, virtual_time = options.virtual_time,
-                       tap = bot == 0 ? hooks.tap : nullptr,
-                       seed = Random(options.fault_seed, bot).next()](const Address& server) {
-      std::shared_ptr<io::Transport> socket = io::UdpSocket::any_for(server);
-      if (virtual_time) {
-        socket = std::make_shared<Unstamped>(std::move(socket));
-      }
-      return behind_faults(tap ? tap(socket) : socket, clock, faults, seed);
-    };
-    return engine::make_client(schema, config, {.open_transport = open, .clock = clock});
+    return engine::make_client(schema, config, bot_environment(options, clock, hooks, bot));
   };
-  if (options.ticket_key) {
-    // A user who logs in twice replaces themselves, so two swarms must not share names.
-    const std::string swarm_name = "bot-" + std::to_string(TicketKey::generate().id) + "-";
-    swarm.make_ticket = [&, swarm_name, key = *options.ticket_key](std::uint32_t bot) {
-      return mint_ticket(key, {.user_id = swarm_name + std::to_string(bot),
-                               .server_id = options.server_id,
-                               .expires_at = clock->wall() + 5min});
-    };
-  }
+  swarm.make_ticket = ticket_source(options, clock);
   return swarm;
 }
 
 }  // namespace
+
+TicketSource ticket_source(const BotsOptions& options, const std::shared_ptr<io::Clock>& clock) {
+  if (!options.ticket_key) {
+    return
+        [&](std::uint32_t bot) { return options.tickets.empty() ? "" : options.tickets.at(bot); };
+  }
+  // A user who logs in twice replaces themselves, so two swarms must not share names.
+  const std::string swarm_name = "bot-" + std::to_string(TicketKey::generate().id) + "-";
+  return [&, swarm_name, key = *options.ticket_key](std::uint32_t bot) {
+    const auto life = 5min + std::chrono::ceil<std::chrono::seconds>(ramp_time(options));
+    return mint_ticket(key, {.user_id = swarm_name + std::to_string(bot),
+                             .server_id = options.server_id,
+                             .expires_at = clock->wall() + life});
+  };
+}
+
+engine::ClientEnvironment bot_environment(const BotsOptions& options,
+                                          const std::shared_ptr<io::Clock>& clock,
+                                          const SwarmHooks& hooks, std::uint32_t bot) {
+  const auto open = [clock, faults = options.faults, virtual_time = options.virtual_time,
+                     tap = bot == 0 ? hooks.tap : nullptr,
+                     seed = Random(options.fault_seed, bot).next()](const Address& server) {
+    std::shared_ptr<io::Transport> socket = io::UdpSocket::any_for(server);
+    if (virtual_time) {
+      socket = std::make_shared<Unstamped>(std::move(socket));
+    }
+    return behind_faults(tap ? tap(socket) : socket, clock, faults, seed);
+  };
+  return {.open_transport = open, .clock = clock};
+}
+
+double connect_timeout_seconds(const BotsOptions& options) {
+  return options.connect_timeout_seconds.value_or(10 + options.count / 1000.0);
+}
+
+std::uint32_t bots_due(const BotsOptions& options, io::Duration elapsed) {
+  const double due = 1 + (io::to_seconds(elapsed) * options.ramp_per_second.value_or(0));
+  return options.ramp_per_second && due < options.count ? static_cast<std::uint32_t>(due)
+                                                        : options.count;
+}
+
+io::Duration join_patience(const BotsOptions& options) {
+  return ramp_time(options) + io::from_seconds(connect_timeout_seconds(options)) + 30s;
+}
+
+Progress progress_of(Phase phase, double ratio) {
+  return {.phase = phase, .percent = static_cast<std::uint8_t>(100 * std::min(ratio, 1.0))};
+}
 
 SwarmRun::SwarmRun(const BotsOptions& options, std::shared_ptr<io::Clock> clock, SwarmHooks hooks)
     : options_(options),
@@ -90,10 +120,10 @@ SwarmRun::SwarmRun(const BotsOptions& options, std::shared_ptr<io::Clock> clock,
       pace_(pace_rate_, 0, clock_->now()) {}
 
 bool SwarmRun::join() {
-  const io::Duration patience = io::from_seconds(connect_timeout_seconds(options_)) + 30s;
+  const io::Duration patience = join_patience(options_);
   const io::Time start = clock_->now();
-  swarm_.connect(options_.server);
   const auto all_answered = [&] {
+    swarm_.connect(options_.server, bots_due(options_, clock_->now() - start));
     tell(Phase::joining, 1 - per(swarm_.count(Stage::joining), swarm_.count()));
     return swarm_.count(Stage::joining) == 0;
   };
@@ -194,8 +224,7 @@ void SwarmRun::wait_for_next_round() {
 
 void SwarmRun::tell(Phase phase, double ratio) const {
   if (hooks_.progress) {
-    hooks_.progress(
-        {.phase = phase, .percent = static_cast<std::uint8_t>(100 * std::min(ratio, 1.0))});
+    hooks_.progress(progress_of(phase, ratio));
   }
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <throng/address.hpp>
 #include <throng/policy.hpp>
@@ -12,6 +13,7 @@
 
 #include "bench/bots/swarm.hpp"
 #include "bench/harness/progress.hpp"
+#include "engine/client/client_environment.hpp"
 #include "io/clock.hpp"
 #include "io/faults.hpp"
 #include "io/transport.hpp"
@@ -30,6 +32,10 @@ struct BotsOptions {
   std::uint32_t max_updates_per_frame = 0;
   /// Without one, it grows with the count: a server rations its handshakes.
   std::optional<double> connect_timeout_seconds{};
+  /// Bots that start to connect each second. Without it, all start at once.
+  std::optional<double> ramp_per_second{};
+  /// One for each bot, or none.
+  std::vector<std::string> tickets{};
   /// With a key, each bot mints its own ticket for `server_id`.
   std::optional<TicketKey> ticket_key{};
   std::string server_id{};
@@ -48,6 +54,23 @@ struct SwarmHooks {
   std::function<std::shared_ptr<io::Transport>(std::shared_ptr<io::Transport>)> tap{};
   ProgressSink progress{};
 };
+
+/// Gives the ticket of a bot, or an empty text if the bots have none.
+using TicketSource = std::function<std::string(std::uint32_t bot)>;
+
+/// Both arguments outlive it.
+[[nodiscard]] TicketSource ticket_source(const BotsOptions& options,
+                                         const std::shared_ptr<io::Clock>& clock);
+/// A socket of the bot's own, behind the faults.
+[[nodiscard]] engine::ClientEnvironment bot_environment(const BotsOptions& options,
+                                                        const std::shared_ptr<io::Clock>& clock,
+                                                        const SwarmHooks& hooks, std::uint32_t bot);
+[[nodiscard]] double connect_timeout_seconds(const BotsOptions& options);
+/// How many bots have started to connect, this long after the first.
+[[nodiscard]] std::uint32_t bots_due(const BotsOptions& options, io::Duration elapsed);
+/// From the start of the first bot to the answer to the last.
+[[nodiscard]] io::Duration join_patience(const BotsOptions& options);
+[[nodiscard]] Progress progress_of(Phase phase, double ratio);
 
 /// Takes a Swarm on real sockets through the phases of a run, one round each tick.
 class SwarmRun {

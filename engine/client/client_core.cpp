@@ -53,6 +53,7 @@ ClientCore::ClientCore(const Schema& schema, const ClientConfig& config,
     : layout_(std::make_shared<const schema::Layout>(schema::compile(schema.info()))),
       clock_(environment.clock ? environment.clock : std::make_shared<io::SystemClock>()),
       report_updates_(config.report_updates),
+      lacks_level_(environment.lacks_level),
       max_updates_(config.max_updates_per_frame),
       updated_at_(clock_->now()),
       uplink_(make_offer(layout_, config), config, with_clock(environment, clock_)) {
@@ -184,6 +185,7 @@ const Event* ClientCore::open_notice(const link::Letter& letter) {
         uplink.layouts().pop_front();
       });
       mirror_->set_time(clock_->now());
+      mirror_->set_lacks_level(lacks_level_);
       update_limit_ = max_updates_ == 0 ? update_limit_ : max_updates_;
       ++connections_;
       return nullptr;

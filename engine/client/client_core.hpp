@@ -60,6 +60,7 @@ class ClientCore {
   std::shared_ptr<const schema::Layout> layout_;
   std::shared_ptr<io::Clock> clock_;
   bool report_updates_;
+  bool lacks_level_;
   std::uint32_t max_updates_;
 
   std::unique_ptr<replication::Mirror> mirror_;

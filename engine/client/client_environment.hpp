@@ -24,6 +24,9 @@ struct ClientEnvironment {
   std::uint64_t first_counter = 0;
   /// Receives the keeper's round, for a simulation to run in place of a keeper thread.
   std::function<void()>* keeper_round = nullptr;
+  /// For a tool: a placed actor that place() was not given starts from its class's defaults, and
+  /// is not rejected. The values that it has from the level are then unknown.
+  bool lacks_level = false;
 };
 
 [[nodiscard]] ClientEnvironment with_defaults(ClientEnvironment environment);

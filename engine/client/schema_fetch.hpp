@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "engine/client/uplink.hpp"
@@ -15,18 +16,24 @@ struct ForeignGame {
   std::uint32_t tick_rate = 0;
 };
 
+struct FetchResult {
+  std::optional<ForeignGame> game{};
+  /// Why there is none.
+  CloseReason reason = CloseReason::left;
+  std::string text{};
+};
+
 /// Asks a server that allows tools which game it runs. It never logs in, so the game hears nothing.
 class SchemaFetch {
  public:
   /// A ticket is used up. Throws Error for a text that is no ticket, or if no socket can be opened.
-  SchemaFetch(const Address& server, std::string_view ticket, ClientEnvironment environment = {});
+  SchemaFetch(const Address& server, std::string_view ticket, double timeout_seconds,
+              ClientEnvironment environment = {});
 
-  /// Never waits. Gives the game once the server has answered and been told that this is all.
-  /// Throws Error with the cause if there will be no answer.
-  [[nodiscard]] std::optional<ForeignGame> poll();
+  /// Never waits. Gives the result once, when the connection has ended.
+  [[nodiscard]] std::optional<FetchResult> poll();
 
  private:
-  Address server_;
   ClientEnvironment environment_;
   Uplink uplink_;
 };

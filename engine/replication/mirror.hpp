@@ -68,6 +68,8 @@ class Mirror final : private schema::Resolver {
 
   /// False if the key is in use. `type` outlives the mirror.
   [[nodiscard]] bool place(std::uint64_t key, const schema::ObjectType& type, const void* state);
+  /// A placed actor whose key is unknown then starts from the defaults.
+  void set_lacks_level(bool lacks) { lacks_level_ = lacks; }
   void forget_placed() { placed_.clear(); }
   void release(Replica& replica);
   void reject(Replica& replica, std::string_view text);
@@ -139,6 +141,7 @@ class Mirror final : private schema::Resolver {
 
   std::shared_ptr<const schema::Layout> layout_;
   bool report_updates_;
+  bool lacks_level_ = false;
   bool broken_ = false;
   Tick tick_ = 0;  ///< Of what is being applied.
   std::uint64_t updates_applied_ = 0;

@@ -128,10 +128,11 @@ void Mirror::apply_update(Replica& replica, const UpdateHead& head, wire::BitRea
 bool Mirror::give_birth(Replica& replica, const SpawnHead& spawn) {
   const schema::ClassLayout& layout = *replica.layout;
   const auto placed = placed_.find(spawn.placed_key);
+  const bool is_placed = spawn.placed_key != 0 && (placed != placed_.end() || !lacks_level_);
   std::string problem;
   if (!layout.local) {
     problem = "the client has no class \"" + layout.name + '"';
-  } else if (spawn.placed_key != 0 &&
+  } else if (is_placed &&
              (placed == placed_.end() || !same_type(*placed->second.type, layout.object))) {
     problem = "the client's level has no \"" + layout.name + "\" with key " +
               std::to_string(spawn.placed_key);
@@ -146,7 +147,7 @@ bool Mirror::give_birth(Replica& replica, const SpawnHead& spawn) {
   }
   replica.create_state();
   replica.stage = Replica::Stage::alive;
-  if (spawn.placed_key != 0) {
+  if (is_placed) {
     const void* state = placed->second.object.get();
     layout.object.assign(replica.state, state);
     replica.more().placed_baseline = schema::encode_baseline(layout, state);

@@ -3,7 +3,10 @@
 #include <memory>
 #include <vector>
 
+#include <throng/error.hpp>
+
 #include "engine/replication/mirror.hpp"
+#include "engine/schema/foreign.hpp"
 #include "engine/session/control.hpp"
 #include "tests/engine/simulation/game.hpp"
 #include "tests/fuzz/input.hpp"
@@ -45,8 +48,7 @@ SharedLayout make_layout() {
   return std::make_shared<const schema::Layout>(schema::compile(game.info()));
 }
 
-/// The layout that a server with a damaged description would give, if it passes at all.
-SharedLayout damaged(const schema::Layout& own, Input& input) {
+std::vector<std::byte> damaged_description(const schema::Layout& own, Input& input) {
   static const std::vector sound = schema::describe(own);
   std::vector description = sound;
   for (unsigned count = input.byte() % 6; count > 0; --count) {
@@ -54,6 +56,21 @@ SharedLayout damaged(const schema::Layout& own, Input& input) {
     const std::size_t at = ((high * 256) + input.byte()) % description.size();
     description[at] = static_cast<std::byte>(input.byte());
   }
+  return description;
+}
+
+/// The layout that a tool would make of a description, if it passes at all.
+SharedLayout foreign(wire::Bytes description) {
+  try {
+    return std::make_shared<schema::Layout>(
+        schema::compile(schema::foreign_schema(description).info()));
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+/// The same for a client of the game.
+SharedLayout bound(const schema::Layout& own, wire::Bytes description) {
   std::optional layout = schema::read_description(description);
   return layout && !schema::bind(*layout, own)
              ? std::make_shared<schema::Layout>(std::move(*layout))
@@ -81,6 +98,7 @@ void drain(replication::Mirror& mirror, Input& input) {
 void run(const SharedLayout& layout, Input& input) {
   using link::Delivery;
   replication::Mirror mirror(layout, true);
+  mirror.set_lacks_level(input.byte() % 2 == 1);
   io::Time now{1h};
   for (Tick tick = 1; !input.empty(); ++tick) {
     const unsigned choice = input.byte();
@@ -113,8 +131,15 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const wire::Bytes bytes = input.take(size);
     static_cast<void>(session::read_from_server(bytes));
     static_cast<void>(session::read_from_client(bytes));
-    static_cast<void>(schema::read_description(bytes));
-  } else if (const test::SharedLayout layout = choice == 1 ? test::damaged(*own, input) : own) {
+    static_cast<void>(test::foreign(bytes));
+    return 0;
+  }
+  test::SharedLayout layout = own;
+  if (choice <= 2) {
+    const std::vector description = test::damaged_description(*own, input);
+    layout = choice == 1 ? test::bound(*own, description) : test::foreign(description);
+  }
+  if (layout) {
     test::run(layout, input);
   }
   return 0;

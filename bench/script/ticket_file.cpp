@@ -1,0 +1,28 @@
+#include "bench/script/ticket_file.hpp"
+
+#include "engine/link/tickets.hpp"
+#include "host/config_origin.hpp"
+#include "host/text_file.hpp"
+
+namespace throng::bench {
+
+std::vector<std::string> read_ticket_file(const std::string& path) {
+  const std::string text = host::read_text_file(path);
+  const std::vector<std::string_view> lines = host::trimmed_lines(text);
+  std::vector<std::string> tickets;
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    const std::string_view ticket = lines[index].substr(0, lines[index].find('#'));
+    if (ticket.empty()) {
+      continue;
+    }
+    if (!link::parse_ticket(ticket)) {
+      host::ConfigOrigin(path).refuse_line(
+          index + 1,
+          "this is not a ticket; put one on each line, as `throng ticket mint` prints it");
+    }
+    tickets.emplace_back(ticket);
+  }
+  return tickets;
+}
+
+}  // namespace throng::bench
