@@ -210,6 +210,9 @@ std::string to_text(const bench::ScriptReport& report) {
 }
 
 std::string failures(const bench::ScriptReport& report) {
+  if (report.bots.refusals.at(static_cast<std::size_t>(CloseReason::wrong_game)) != 0) {
+    return host::on_one_line(report.close_text);
+  }
   std::vector<std::string> parts;
   if (!report.bots.passed()) {
     parts.push_back(failures(report.bots));

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 
 /// A bot that is later than this drops calls, and does not send them in one burst.
 constexpr io::Duration longest_backlog = 250ms;
+/// A server too busy to complete a first view must still get the calls.
+constexpr io::Duration view_patience = 10s;
 
 bool is_a(const schema::Layout& layout, ClassId given, ClassId wanted) {
   while (given && given != wanted) {
@@ -37,6 +39,9 @@ ScriptedBot::ScriptedBot(Client client, std::uint32_t number, const Address& ser
 void ScriptedBot::run_round(io::Time now) {
   if (stage_ == Stage::gone) {
     return;
+  }
+  if (stage_ == Stage::filling_view && now - joined_at_ >= view_patience) {
+    start(now);
   }
   // Calls first, so that they share a datagram with the acknowledgements.
   for (std::size_t index = 0; index < cues_.size() && stage_ == Stage::playing; ++index) {
@@ -139,6 +144,7 @@ void ScriptedBot::on_event(const Event& event, io::Time now) {
     std::erase(owned_, event.actor());
   } else if (event.as<Joined>() != nullptr && stage_ == Stage::joining) {
     stage_ = Stage::filling_view;
+    joined_at_ = now;
     ++report.bots.joined;
   } else if (event.as<ViewComplete>() != nullptr && stage_ == Stage::filling_view) {
     start(now);

@@ -65,6 +65,7 @@ class ScriptedBot {
   Troupe* troupe_;
   Random random_;
   Stage stage_ = Stage::joining;
+  io::Time joined_at_{};
   Tick newest_tick_ = 0;
   std::vector<Cue> cues_;
   std::vector<ActorId> owned_;

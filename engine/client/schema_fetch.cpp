@@ -43,7 +43,7 @@ std::optional<FetchResult> SchemaFetch::poll() {
   const auto reason = static_cast<CloseReason>(ending[0]);
   return FetchResult{.reason = reason,
                      .text = reason == CloseReason::wrong_game
-                                 ? "this server allows no tools; set server.allow_tools = true"
+                                 ? "the server allows no tools; set its server.allow_tools to true"
                                  : std::string(ending.substr(1))};
 }
 

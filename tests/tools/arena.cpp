@@ -70,7 +70,9 @@ Schema make_schema() {
   schema.call<Move>("move", {.reliable = false})
       .field("direction", &Move::direction, Quantized{.min = -1, .max = 1})
       .field("sprint", &Move::sprint);
-  schema.call<Fire>("fire").field("target", &Fire::target).field("rounds", &Fire::rounds, Range{1, 5});
+  schema.call<Fire>("fire")
+      .field("target", &Fire::target)
+      .field("rounds", &Fire::rounds, Range{1, 5});
   schema.call<Say>("say").field("text", &Say::text);
   schema.call<Cheer>("cheer", {.to = To::viewers, .audience = Audience::owner})
       .field("loudness", &Cheer::loudness);
@@ -90,6 +92,12 @@ void serve(Server& server, const Event& event) {
     position.y += move->direction.y / 6;
   } else if (event.call<Say>() != nullptr) {
     server.call(event.actor(), Cheer{.loudness = 3});
+  }
+}
+
+void look_from_origin(Server& server, const Event& event) {
+  if (event.as<Joined>() != nullptr) {
+    server.set_viewpoint(event.player(), {});
   }
 }
 

@@ -104,6 +104,9 @@ inline constexpr ClassId relic_class{4};
 /// Gives each player a champion with a weapon, moves it, and answers each "say" with a "cheer".
 void serve(Server& server, const Event& event);
 
+/// For a player who possesses nothing.
+void look_from_origin(Server& server, const Event& event);
+
 /// The text of examples/bots/arena.toml.
 [[nodiscard]] std::string example_script();
 

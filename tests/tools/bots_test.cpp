@@ -34,16 +34,17 @@ struct Play {
   }
 
   /// Also runs until it plays.
-  const Client& add_bot() {
+  const Client& add_bot(const ClientConfig& config = {.keeper_thread = false}) {
     const auto number = static_cast<std::uint32_t>(bots.size());
     const auto open = [this, number](const Address& /*server*/) {
       return rig.network.open(address_of("10.9.0.1:" + std::to_string(5000 + number)));
     };
     bots.emplace_back(
-        engine::make_client(foreign, {.keeper_thread = false},
+        engine::make_client(foreign, config,
                             {.open_transport = open, .clock = rig.clock, .lacks_level = true}),
         number, rig.server_address, "", troupe);
-    REQUIRE(rig.run_until([&] { return bots.back().stage() == bench::ScriptedBot::Stage::playing; }));
+    REQUIRE(
+        rig.run_until([&] { return bots.back().stage() == bench::ScriptedBot::Stage::playing; }));
     return bots.back().client();
   }
 
@@ -157,6 +158,17 @@ TEST_CASE("a call waits for something to be made on, and the report says so") {
   play.rig.run(5s);
   CHECK(counts.made == 2);
   CHECK(!counts.failed());
+}
+
+TEST_CASE("a bot whose first view takes too long starts its calls all the same") {
+  Play play("[[calls]]\nname = 'say'");
+  for (int count = 0; count < 2000; ++count) {
+    play.rig.server().spawn(Everything{.huge = 1, .exact = 1, .text = "long text", .gaps = {1.0F}});
+  }
+  const io::Time start = play.rig.clock->now();
+  play.add_bot({.bytes_per_second = 4000, .keeper_thread = false});
+  CHECK(play.bots[0].client().actors().size() < 2000);
+  CHECK(play.rig.clock->now() - start < 11s);
 }
 
 /// The arena on loopback, on a thread of its own.

@@ -118,7 +118,9 @@ TEST_CASE("a foreign server serves the game's own client") {
   Rig rig(foreign_arena(), {.config = {.server = {.exact_schema = true}}});
   Server& server = rig.server();
   const ActorId relic = server.spawn({.archetype = {.class_id = relic_class, .number = 1}});
+  rig.on_event = [&](const Event& event) { look_from_origin(rig.server(), event); };
   TestClient& client = rig.join({.schema = &own});
+  REQUIRE(client->knows(relic));
   const Everything& seen = *client->get<Everything>(relic);
   CHECK(seen.text == "old");
   CHECK(seen.pocket == Slot{.marks = {1, 2}});
@@ -215,7 +217,7 @@ TEST_CASE("a tool is refused unless the server allows tools, and it has a ticket
   Rig closed(make_schema());
   const engine::FetchResult unwanted = fetch_from(closed);
   CHECK(!unwanted.game);
-  CHECK(unwanted.text == "this server allows no tools; set server.allow_tools = true");
+  CHECK(unwanted.text == "the server allows no tools; set its server.allow_tools to true");
 
   RigOptions options;
   options.config.server.allow_tools = true;

@@ -21,6 +21,7 @@ TEST_CASE("the guide's troll inherits, spawns from a preset, and is heard") {
   const ActorId boss = server.spawn({.archetype = chief});
   server.edit_field<Vec3>(troll, "position")->x = 4000;
 
+  rig.on_event = [&](const Event& event) { arena::look_from_origin(rig.server(), event); };
   TestClient& client = rig.connect();
   ArchetypeId spawned_as;
   client.on_event = [&](const Event& event) {
@@ -55,7 +56,9 @@ TEST_CASE("a run-time class extends one that a struct backs, and passes its defa
   CHECK(rig.server().get<arena::Fighter>(actor)->health == 150);
   rig.server().edit<arena::Champion>(actor)->fame += 1;
   *rig.server().edit_field<double>(actor, "age") = 900;
+  rig.on_event = [&](const Event& event) { arena::look_from_origin(rig.server(), event); };
   TestClient& client = rig.join();
+  REQUIRE(client->knows(actor));
   CHECK(client->get<arena::Champion>(actor)->fame == 5);
   CHECK(*client->get_field<std::string>(actor, "school") == "fire");
   CHECK(*client->get_field<double>(actor, "age") == 900);

@@ -43,7 +43,8 @@ TEST_CASE("an argument that does not fit its type or codec is refused") {
       {"ranged = 11", "ranged must be a whole number from -10 to 10, not 11"},
       {"ranged = 1.5", "ranged must be a whole number from -10 to 10, not 1.5"},
       {"ranged = true", "ranged must be a whole number from -10 to 10, not true"},
-      {"tiny = { min = 0, max = 128 }", "tiny.max must be a whole number from -128 to 127, not 128"},
+      {"tiny = { min = 0, max = 128 }",
+       "tiny.max must be a whole number from -128 to 127, not 128"},
       {"tiny = { min = 2, max = 1 }", "tiny has a min that is above its max"},
       {"tiny = { min = 2 }", R"(tiny needs both "min" and "max")"},
       {"tiny = { oneof = [1] }", R"(tiny.oneof is not a key; did you mean "one_of"?)"},
@@ -71,7 +72,8 @@ TEST_CASE("a file of tickets may have comments and Windows line ends, but nothin
   CHECK(tickets == std::vector{ticket, ticket});
 
   const std::string path = folder.write("bad", sound + "secret");
-  const std::string fault = arena::error_of([&] { static_cast<void>(bench::read_ticket_file(path)); });
+  const std::string fault =
+      arena::error_of([&] { static_cast<void>(bench::read_ticket_file(path)); });
   CHECK_THAT(fault, Catch::StartsWith(path + ":5: this is not a ticket"));
   CHECK_THAT(fault, !Catch::Contains("secret"));
 }
