@@ -201,6 +201,9 @@ std::string to_text(const bench::ScriptReport& report) {
                 fmt::format("made; {} without a target, {} not sent", grouped(call.no_target),
                             grouped(call.not_sent)));
   }
+  if (report.calls.empty()) {
+    rows += row("Calls", "0", "the script has none");
+  }
   rows += row("Calls received", grouped(report.calls_received), "from the server");
   return fmt::format("{}\n\n{}\n{}{}", host::on_one_line(report.game), rows,
                      report.bots.busy_ratio > saturated_ratio
