@@ -1,71 +1,95 @@
 #include "bench/harness/serve.hpp"
 
-#include "host/config_watch.hpp"
+#include <vector>
 
-#include "bench/workloads/schema.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/print_report.hpp"
+#include "host/config_keys.hpp"
 
 namespace throng::cli {
 namespace {
 
-/// The library would refuse these too, but in terms of its config. Here the fix is a flag.
-void check_listen(const ServerConfig& config) {
-  const std::string& listen = config.server.listen;
-  Address address;
-  try {
-    address = Address::resolve(listen);
-  } catch (const Error& error) {
-    throw Error(fmt::format("--listen must be like 127.0.0.1:7777: {}", error.what()));
-  }
-  if (!address.is_loopback() && !config.server.open && config.tickets.keys.empty()) {
-    throw Error(fmt::format(
-        "{} is not loopback; set tickets.keys_file in a --config, or admit anyone with --open",
-        listen));
-  }
-}
-
-void announce(const Address& address, const ServerStats& stats) {
-  fmt::print(stderr, "listening on {}\n", address.to_string());
-  fmt::print(stderr, "using {}{}, with a receive buffer of {} KiB\n", stats.io_backend,
-             stats.io_note.empty() ? "" : fmt::format(" ({})", stats.io_note),
-             stats.receive_buffer_bytes / 1024);
-}
-
 struct ServeCommand {
   ServerFlags server{};
   RunFlags running{};
+  std::optional<std::string> listen{};
+  std::optional<std::string> admin{};
+  std::optional<std::string> record{};
+  bool open = false;
+  std::vector<std::string> assignments{};
 
   void describe(Command& command);
+  [[nodiscard]] std::vector<std::string> host_arguments() const;
   [[nodiscard]] ExitStatus run() const;
 };
 
 void ServeCommand::describe(Command& command) {
   add_server_flags(command, server);
-  add_string(command, {"--listen", "ADDRESS:PORT", "Where to listen (127.0.0.1:7777)"},
-             server.listen);
-  add_switch(command, "--open", "Admit players without a ticket, on any address", server.open);
+  add_string(command, {"--listen", "ADDRESS:PORT", "Where to listen (127.0.0.1:7777)"}, listen);
+  add_switch(command, "--open", "Admit players without a ticket, on any address", open);
+  add_string(command, {"--admin", "ADDRESS:PORT", "Serve metrics, health and the inspector here"},
+             admin);
+  add_string(command, {"--record", "FILE", "Record the game to a new file"}, record);
+  add_strings(command, {"--set", "KEY=VALUE", "Any key of the config, such as log.format=json"},
+              assignments);
   add_run_flags(command, running, "Stop after this much game time");
 }
 
-ExitStatus ServeCommand::run() const {
-  const ServerFlags& flags = server;
-  bench::ServeOptions options{
-      .workload = workload_of(flags), .config = base_of(flags), .seconds = running.seconds};
-  std::optional<host::ConfigWatch> watch;
-  if (flags.config) {
-    const Schema schema = bench::make_schema();
-    options.config = watch.emplace(host::SettingsSources{{options.config}, *flags.config}, schema).settings().config;
-    options.between_ticks = [&](Server& live) {
-      if (const std::optional<host::Reload> reload = watch->apply_to(live)) {
-        fmt::print(stderr, "{}\n", reload->message);
-      }
-    };
+std::vector<std::string> ServeCommand::host_arguments() const {
+  std::vector<std::string> words;
+  const auto pass = [&](const char* flag, const std::optional<std::string>& value) {
+    if (value) {
+      words.insert(words.end(), {flag, *value});
+    }
+  };
+  for (const std::string& assignment : assignments) {
+    pass("--set", assignment);
   }
-  apply(flags, options.config.server);
-  check_listen(options.config);
-  print(bench::serve(options, announce), running);
+  pass("--config", server.config);
+  pass("--listen", listen);
+  pass("--admin", admin);
+  pass("--record", record);
+  if (open) {
+    pass("--set", "server.open=true");
+  }
+  if (server.threads) {
+    pass("--set", fmt::format("server.threads={}", *server.threads));
+  }
+  if (server.io) {
+    const auto word = host::words_for(*server.io).at(static_cast<std::size_t>(*server.io));
+    pass("--set", fmt::format("server.io={}", word));
+  }
+  return words;
+}
+
+/// The host would refuse this too, but it takes "" for a game with no socket.
+void check_listen(const std::string& listen) {
+  try {
+    static_cast<void>(Address::resolve(listen));
+  } catch (const Error& error) {
+    throw Error(fmt::format("--listen must be like 127.0.0.1:7777: {}", error.what()));
+  }
+}
+
+ExitStatus ServeCommand::run() const {
+  if (listen) {
+    check_listen(*listen);
+  }
+  const bench::Workload workload = workload_of(server);
+  const bench::ServeOptions options{
+      .workload = workload,
+      .host = {.defaults = {.config = workload.config()}, .arguments = host_arguments()},
+      .seconds = running.seconds};
+  try {
+    print(bench::serve(options), running);
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    if (message.find("set server.open") == std::string_view::npos) {
+      throw;
+    }
+    throw Error(fmt::format("{}, as --open does", message));
+  }
   return ExitStatus::fine;
 }
 

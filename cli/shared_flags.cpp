@@ -48,27 +48,15 @@ bench::Workload workload_of(const ServerFlags& flags) {
   return workload;
 }
 
-void apply(const ServerFlags& flags, ServerOptions& server) {
-  server.threads = flags.threads.value_or(server.threads);
-  server.io = flags.io.value_or(server.io);
-  server.listen = flags.listen.value_or(server.listen);
-  server.open = flags.open || server.open;
-}
-
-ServerConfig base_of(const ServerFlags& flags) {
-  ServerConfig base = workload_of(flags).config();
-  // The file is checked as it is read, and may lean on this flag.
-  base.server.open = flags.open;
-  return base;
-}
-
 host::Settings settings_of(const ServerFlags& flags) {
-  host::Settings settings{.config = base_of(flags)};
+  host::Settings settings{.config = workload_of(flags).config()};
   if (flags.config) {
     const Schema schema = bench::make_schema();
     settings = host::read_config_file(*flags.config, settings.config, &schema);
   }
-  apply(flags, settings.config.server);
+  ServerOptions& server = settings.config.server;
+  server.threads = flags.threads.value_or(server.threads);
+  server.io = flags.io.value_or(server.io);
   return settings;
 }
 

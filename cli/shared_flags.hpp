@@ -23,8 +23,6 @@ struct ServerFlags {
   std::optional<std::string> config{};
   std::optional<std::uint32_t> threads{};
   std::optional<IoBackend> io{};
-  std::optional<std::string> listen{};
-  bool open = false;
 };
 
 struct RunFlags {
@@ -46,9 +44,6 @@ void add_run_flags(Command& command, RunFlags& flags, const std::string& seconds
 void add_network_flags(Command& command, NetworkFlags& flags);
 
 [[nodiscard]] bench::Workload workload_of(const ServerFlags& flags);
-/// What a config file is laid over.
-[[nodiscard]] ServerConfig base_of(const ServerFlags& flags);
-void apply(const ServerFlags& flags, ServerOptions& server);
 /// The workload's settings, then the file's, then the flags.
 [[nodiscard]] host::Settings settings_of(const ServerFlags& flags);
 [[nodiscard]] io::Faults faults_of(const NetworkFlags& flags);

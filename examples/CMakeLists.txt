@@ -1,4 +1,5 @@
 throng_executable(hello SOURCES hello/hello.cpp LINKS throng_server)
+throng_executable(hosted SOURCES hosted/hosted.cpp LINKS throng_host)
 
 if(THRONG_TESTS)
   add_test(NAME "the hello example walks ten metres" COMMAND hello)

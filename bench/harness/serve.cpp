@@ -1,26 +1,16 @@
 #include "bench/harness/serve.hpp"
 
-#include <throng/host/process.hpp>
-
 #include "bench/harness/server_run.hpp"
 
 namespace throng::bench {
 
-ServerReport serve(const ServeOptions& options, const ListeningSink& on_listening) {
-  ServerRun run(options.workload, options.config);
-  Server& server = run.server();
-  const host::StopSignals signals;
-  const Tick last =
-      options.seconds ? ticks_in(*options.seconds, options.config.server.tick_rate) : never;
-  on_listening(server.address(), server.stats());
-
+ServerReport serve(const ServeOptions& options) {
+  ServerRun run(options.workload, options.host);
+  const Tick last = options.seconds ? ticks_in(*options.seconds, run.tick_rate()) : never;
   run.start_measuring();
   while (run.run_tick()) {
-    if (options.between_ticks) {
-      options.between_ticks(server);
-    }
-    if (server.tick() >= last || signals.received()) {
-      server.stop();
+    if (run.server().tick() >= last) {
+      run.server().stop();
     }
   }
   run.stop_measuring();

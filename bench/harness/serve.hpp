@@ -1,10 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
-#include <throng/address.hpp>
-#include <throng/server.hpp>
+#include <throng/host/host.hpp>
 
 #include "bench/report.hpp"
 #include "bench/workloads/workload.hpp"
@@ -13,16 +11,12 @@ namespace throng::bench {
 
 struct ServeOptions {
   Workload workload{};
-  ServerConfig config{};
+  host::HostOptions host{};
   /// Of game time. Without it, only SIGINT or SIGTERM ends the run.
   std::optional<double> seconds{};
-  /// May be empty.
-  std::function<void(Server&)> between_ticks{};
 };
 
-using ListeningSink = std::function<void(const Address&, const ServerStats&)>;
-
 /// Hosts a workload in this process. Throws Error if it cannot start.
-[[nodiscard]] ServerReport serve(const ServeOptions& options, const ListeningSink& on_listening);
+[[nodiscard]] ServerReport serve(const ServeOptions& options);
 
 }  // namespace throng::bench

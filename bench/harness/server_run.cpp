@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "bench/harness/usage.hpp"
+#include "host/host_environment.hpp"
 #include "io/datagram.hpp"
 
 namespace throng::bench {
@@ -14,27 +15,54 @@ Workload at_rate(Workload workload, std::uint32_t tick_rate) {
   return workload;
 }
 
-ServerConfig with_level(ServerConfig config, const Workload& workload) {
-  config.server.level = workload.level();
-  return config;
+Server make_server(const Workload& workload, ServerConfig config,
+                   engine::ServerEnvironment environment) {
+  config.server.level = at_rate(workload, config.server.tick_rate).level();
+  return engine::make_server(make_schema(), config, std::move(environment));
+}
+
+host::Host make_host(const Workload& workload, const host::HostOptions& options,
+                     host::Variables variables, const engine::ServerEnvironment& environment) {
+  const auto make = [&](const Schema& /*schema*/, const ServerConfig& config) {
+    return make_server(workload, config, environment);
+  };
+  return host::make_host(make_schema(), options,
+                         {.variables = std::move(variables), .make_server = make});
 }
 
 }  // namespace
 
 ServerRun::ServerRun(const Workload& workload, const ServerConfig& config,
-                     engine::ServerEnvironment environment)
-    : report_{.workload = at_rate(workload, config.server.tick_rate)},
-      server_(engine::make_server(make_schema(), with_level(config, report_.workload),
-                                  std::move(environment))),
+                     engine::ServerEnvironment environment, const std::string& admin)
+    : server_(admin.empty()
+                  ? bare_server_.emplace(make_server(workload, config, std::move(environment)))
+                  : host_
+                        .emplace(make_host(workload,
+                                           {.defaults = {.config = config},
+                                            .arguments = {"--admin", admin},
+                                            .handle_signals = false},
+                                           {}, environment))
+                        .server()),
+      report_{.workload = at_rate(workload, config.server.tick_rate)},
+      game_(server_, report_.workload) {}
+
+ServerRun::ServerRun(const Workload& workload, const host::HostOptions& options)
+    : host_(make_host(workload, options, host::process_variables(), {})),
+      server_(host_->server()),
+      report_{.workload = at_rate(workload, host_->settings().config.server.tick_rate)},
       game_(server_, report_.workload) {}
 
 bool ServerRun::run_tick(Tick last_written) {
-  if (!server_.begin_tick()) {
+  if (!(host_ ? host_->begin_tick() : server_.begin_tick())) {
     return false;
   }
   game_.handle_events();
   game_.advance_to(std::min(server_.tick(), last_written));
-  server_.end_tick();
+  if (host_) {
+    host_->end_tick();
+  } else {
+    server_.end_tick();
+  }
   if (measuring_) {
     record_tick();
   }

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
+#include <throng/host/host.hpp>
 #include <throng/server.hpp>
 
 #include "bench/histogram.hpp"
@@ -15,9 +19,12 @@ namespace throng::bench {
 class ServerRun {
  public:
   /// Starts to listen. The config's tick rate replaces the workload's, and the workload's level
-  /// the config's. Throws Error.
+  /// the config's. With an `admin` address, the server runs in a Host that heeds nothing else
+  /// of its process. Throws Error.
   ServerRun(const Workload& workload, const ServerConfig& config,
-            engine::ServerEnvironment environment = {});
+            engine::ServerEnvironment environment = {}, const std::string& admin = {});
+  /// In a Host, as any game would be.
+  ServerRun(const Workload& workload, const host::HostOptions& options);
   ServerRun(const ServerRun&) = delete;
   ServerRun& operator=(const ServerRun&) = delete;
   ~ServerRun() = default;
@@ -33,6 +40,7 @@ class ServerRun {
   void discount(io::Duration cpu_time) { cpu_at_start_ += cpu_time; }
 
   [[nodiscard]] Server& server() { return server_; }
+  [[nodiscard]] std::uint32_t tick_rate() const { return report_.workload.tick_rate; }
   [[nodiscard]] ServerReport report() const;
   /// Since start_measuring(): its datagrams and bytes.
   [[nodiscard]] Traffic traffic_so_far() const;
@@ -40,8 +48,11 @@ class ServerRun {
  private:
   void record_tick();
 
+  /// One of these two has the server.
+  std::optional<host::Host> host_;
+  std::optional<Server> bare_server_;
+  Server& server_;
   ServerReport report_;
-  Server server_;
   Game game_;
   bool measuring_ = false;
   ServerStats stats_at_start_;

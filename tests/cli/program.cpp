@@ -49,6 +49,25 @@ void flatten(const nlohmann::json& object, const std::string& prefix, Json& flat
   }
 }
 
+std::vector<std::string> harmless_variables() {
+  std::vector<std::string> variables;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (!text.starts_with("THRONG_") && !text.starts_with("AGONES_") &&
+        !text.starts_with("NOTIFY_SOCKET=")) {
+      variables.emplace_back(text);
+    }
+  }
+  return variables;
+}
+
+/// With a null at the end.
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  return pointers;
+}
+
 void redirect(int stream, const std::string& path) {
   dup2(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), stream);
 }
@@ -74,9 +93,14 @@ Json Outcome::json() const {
 
 Program::Program(const std::string& arguments, std::optional<std::uint64_t> open_files) {
   std::vector<std::string> words = words_of<std::string>(arguments);
+  std::vector<std::string> variables = harmless_variables();
+  while (!words.empty() && words[0][0] != '-' && words[0].find('=') != std::string::npos) {
+    variables.push_back(words[0]);
+    words.erase(words.begin());
+  }
   words.insert(words.begin(), THRONG_PROGRAM);
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  const std::vector<char*> pointers = pointers_to(words);
+  const std::vector<char*> environment = pointers_to(variables);
 
   id_ = fork();
   if (id_ < 0) {
@@ -90,7 +114,7 @@ Program::Program(const std::string& arguments, std::optional<std::uint64_t> open
       const rlimit limit{.rlim_cur = *open_files, .rlim_max = *open_files};
       setrlimit(RLIMIT_NOFILE, &limit);
     }
-    execv(pointers[0], pointers.data());
+    execve(pointers[0], pointers.data(), environment.data());
     _exit(127);
   }
 }

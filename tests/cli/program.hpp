@@ -35,7 +35,8 @@ struct Outcome {
 /// Every wait throws in the end, and the process never outlives this.
 class Program {
  public:
-  /// `arguments` are split at spaces.
+  /// `arguments` are split at spaces. Leading words such as `A=b` set variables. Those that it
+  /// would inherit from a fleet, from systemd or as settings are left out.
   explicit Program(const std::string& arguments, std::optional<std::uint64_t> open_files = {});
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <sstream>
 #include <string>
 
 #include "tests/cli/program.hpp"
@@ -75,6 +76,52 @@ TEST_CASE("serve reloads its config on SIGHUP and says so") {
 
   server.signal(SIGINT);
   CHECK(server.wait().status == 0);
+}
+
+TEST_CASE("serve takes settings from the environment and from flags and logs as JSON") {
+  const Outcome served =
+      run("THRONG_LOG_FORMAT=json THRONG_SERVER_TICK_RATE=20 serve --json --listen 127.0.0.1:0 "
+          "--players 1 --seconds 0.1 --set server.tick_rate=50 --set server.threads=1 --admin 0");
+
+  CHECK(served.status == 0);
+  CHECK(served.json()["tick_rate"] == 50);
+  CHECK_THAT(served.err, Contains("\"text\":\"listening on 127.0.0.1:") &&
+                             Contains("\"text\":\"admin page at http://127.0.0.1:"));
+  std::istringstream log(served.err);
+  for (std::string line; std::getline(log, line);) {
+    CHECK(Outcome{.out = line}.json().texts.size() == 4);
+  }
+}
+
+TEST_CASE("a second signal cuts a drain short") {
+  Program server(small_server +
+                 "--players 2 --set shutdown.drain_seconds=600 --set log.level=debug");
+  const Program bot("bots --seconds 100 " + server.address());
+  server.await_message("logs in as");
+
+  server.signal(SIGTERM);
+  server.await_message("draining for up to 600 s");
+  const Outcome late = run("bots --json " + server.address());
+  CHECK(late.json()["refusals.server_stopped"] == 1);
+
+  server.signal(SIGTERM);
+  CHECK(server.wait().status == -SIGTERM);
+}
+
+TEST_CASE("serve finishes its recording on a signal and never overwrites one") {
+  const ScratchFolder folder;
+  const std::string serve = small_server + "--players 1 --record " + folder.path("match");
+  Program server(serve);
+  server.await_message("listening on");
+
+  server.signal(SIGTERM);
+  const Outcome served = server.wait();
+  const std::string recording = contents_of(folder.path("match"));
+  CHECK(served.status == 0);
+  CHECK_THAT(served.err, Contains("ticks in " + std::to_string(recording.size()) + " bytes"));
+
+  CHECK(run(serve).status == 2);
+  CHECK(contents_of(folder.path("match")) == recording);
 }
 
 TEST_CASE("serve names a port that is in use") {

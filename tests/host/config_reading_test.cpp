@@ -1,3 +1,4 @@
+#include <map>
 #include <set>
 #include <string>
 
@@ -244,16 +245,52 @@ TEST_CASE("a config finds its key file beside itself and never prints a key") {
   CHECK(read(to_toml(settings)).tickets.keys.at(0).secret == key.secret);
 }
 
-TEST_CASE("the config page lists exactly the keys that the parser knows") {
+/// Each key on the config page, with what follows its default.
+std::multimap<std::string, std::string> documented_keys() {
   std::istringstream page(test::contents_of(THRONG_CONFIG_PAGE));
-  std::multiset<std::string> documented;
+  std::multimap<std::string, std::string> documented;
   std::string table;
   for (std::string line; std::getline(page, line);) {
     if (line.starts_with("## ")) {
       table = line.starts_with("## `[") ? line.substr(5, line.find(']') - 5) + "." : "";
-    } else if (line.starts_with("| `")) {
-      documented.insert(table + line.substr(3, line.find('`', 3) - 3));
+    } else if (line.starts_with("| `") && line[3] >= 'a') {
+      documented.emplace(table + line.substr(3, line.find('`', 3) - 3),
+                         line.substr(line.find('|', line.find('|', 1) + 1) + 1));
     }
+  }
+  return documented;
+}
+
+TEST_CASE("the ranges on the config page are those that the parser keeps") {
+  const auto refuses = [](const std::string& key, double value) {
+    try {
+      read(key + " = " + std::to_string(value));
+    } catch (const Error& error) {
+      return std::string_view(error.what()).find(key + " must") != std::string_view::npos;
+    }
+    return false;
+  };
+  int checked = 0;
+  for (const auto& [key, rest] : documented_keys()) {
+    double least = 0;
+    double most = 0;
+    std::string word;
+    if (std::istringstream(rest) >> least >> word >> most && word == "to") {
+      INFO(key);
+      CHECK_FALSE(refuses(key, least));
+      CHECK_FALSE(refuses(key, most));
+      CHECK(refuses(key, least > 0 && least < 1 ? least * 0.99 : least - 1));
+      CHECK(refuses(key, most + 1));
+      ++checked;
+    }
+  }
+  CHECK(checked > 25);
+}
+
+TEST_CASE("the config page lists exactly the keys that the parser knows") {
+  std::multiset<std::string> documented;
+  for (const auto& [key, unused] : documented_keys()) {
+    documented.insert(key);
   }
   const std::vector<std::string> known = all_key_names();
   CHECK(documented == std::multiset<std::string>(known.begin(), known.end()));
