@@ -24,6 +24,7 @@ struct StatusCopy {
   ServerStats stats{};
   Policy policy{};
   std::vector<TickSample> ticks{};
+  std::vector<bool> has_position{};  ///< By class.
 };
 
 struct PlayerCopy {

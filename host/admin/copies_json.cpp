@@ -83,8 +83,9 @@ Json describe(const Explanation& explanation) {
 std::string to_json(const StatusCopy& status, const SchemaInfo& schema) {
   Json classes = Json::array();
   for (const ClassInfo& info : schema.classes) {
-    classes.push_back({{"name", info.state.name},
-                       {"cull_distance", cull_distance_of(info, schema, status.policy)}});
+    const double cull_distance =
+        status.has_position[classes.size()] ? cull_distance_of(info, schema, status.policy) : 0;
+    classes.push_back({{"name", info.state.name}, {"cull_distance", cull_distance}});
   }
   Json steps = Json::array();
   for (const auto& [tick, times] : status.ticks) {

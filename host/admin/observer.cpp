@@ -86,12 +86,17 @@ StatusCopy Observer::status(Tick after) {
     ticks_.clear();
   }
   timing_until_ = interest_end();
-  return {.tick = core_.tick(),
-          .tick_rate = tick_rate(),
-          .level = std::string(core_.roster().level()),
-          .stats = server_.stats(),
-          .policy = policy(),
-          .ticks = {std::ranges::upper_bound(ticks_, after, {}, &TickSample::tick), ticks_.end()}};
+  StatusCopy copy{
+      .tick = core_.tick(),
+      .tick_rate = tick_rate(),
+      .level = std::string(core_.roster().level()),
+      .stats = server_.stats(),
+      .policy = policy(),
+      .ticks = {std::ranges::upper_bound(ticks_, after, {}, &TickSample::tick), ticks_.end()}};
+  for (const schema::ClassLayout& layout : core_.world().layout().classes) {
+    copy.has_position.push_back(layout.position.has_value());
+  }
+  return copy;
 }
 
 bool Observer::copy_players(PlayersCopy& copy) const {

@@ -11,7 +11,7 @@ import { launchChromium, startGame } from "./browser.js";
 
 const hostile = "<img src=x onerror=alert(1)><b>&amp;";
 const browser = await launchChromium();
-const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
+const context = await browser.newContext({ viewport: { width: 1280, height: 720 } });
 context.setDefaultTimeout(60_000);
 const game = await startGame(["ada", "bo", hostile]);
 

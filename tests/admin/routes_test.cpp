@@ -100,6 +100,7 @@ TEST_CASE("the status gives the times of each tick once") {
   CHECK(first["game"] == "yard");
   CHECK(first["players"] == 1);
   CHECK(first["actors"] == 5);
+  CHECK(first["classes"][0] == Json{{"name", "rules"}, {"cull_distance", 0}});
   CHECK(first["classes"][1] == Json{{"name", "drone"}, {"cull_distance", 100}});
   CHECK(first["steps"].empty());  // Nobody was looking.
 

@@ -22,7 +22,9 @@ export class WorldMap {
   #wantsCloseUp = false;
   /** The scale that the camera is gliding to, or 0. */
   #goalScale = 0;
-  #paintedAt = 0;
+  #framedAt = 0;
+  /** All that the last picture depended on, but the world. A still map costs no frames. */
+  #painted = "";
 
   /** @param {(actor: string) => void} onClick It is given "" for empty ground. */
   constructor(onClick) {
@@ -48,6 +50,7 @@ export class WorldMap {
   show(world, status) {
     this.#motion.retarget(world, performance.now());
     this.#painter.style(world, status);
+    this.#painted = "";
     this.#fitted = this.#fitted || this.#camera.fit(world.x, world.y);
     this.#followButton.disabled = world.eyes.length === 0;
     if (world.eyes.length === 0) {
@@ -73,17 +76,25 @@ export class WorldMap {
 
   /** @param {number} now */
   #frame(now) {
-    this.#motion.advance(now);
+    requestAnimationFrame((next) => this.#frame(next));
+    const moved = this.#motion.advance(now);
+    const camera = this.#camera;
     if (this.#following) {
-      const camera = this.#camera;
-      const share = 1 - Math.exp((this.#paintedAt - now) / 90);
+      const share = 1 - Math.exp((this.#framedAt - now) / 90);
       camera.x += (this.#motion.eyes[0] - camera.x) * share;
       camera.y += (this.#motion.eyes[1] - camera.y) * share;
       camera.zoom(this.#goalScale ? (this.#goalScale / camera.scale) ** (share / 2) : 1);
     }
-    this.#paintedAt = now;
-    this.#painter.paint(this.#motion, this.#motion.world.slotOf(this.chosen));
-    requestAnimationFrame((next) => this.#frame(next));
+    this.#framedAt = now;
+    const { clientWidth, clientHeight } = this.#canvas;
+    const outlook = [camera.column(0), camera.row(0), clientWidth, clientHeight]
+      .map((pixels) => pixels.toFixed(1))
+      .concat(camera.scale.toPrecision(4), this.chosen)
+      .join();
+    if (moved || outlook !== this.#painted) {
+      this.#painted = outlook;
+      this.#painter.paint(this.#motion, this.#motion.world.slotOf(this.chosen));
+    }
   }
 
   /**

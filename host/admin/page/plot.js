@@ -63,8 +63,12 @@ export class Plot {
     const tops = this.samples.map(({ values }) =>
       stacked ? values.map((_, i) => sum(values.slice(0, i + 1))) : values,
     );
-    const step = roundUp(Math.max(0.01, ...tops.map((top) => Math.max(...top))) / 4);
-    const ceiling = step * Math.max(1, ...tops.map((top) => Math.ceil(Math.max(...top) / step)));
+    // Rare spikes run off the top, or they would flatten everything else.
+    const heights = tops.map((top) => Math.max(...top)).sort((a, b) => a - b);
+    const usual = heights[Math.floor(0.95 * heights.length)] ?? 0;
+    const most = Math.min(heights.at(-1) ?? 0, 1.5 * usual) || 1;
+    const step = roundUp(most / 4);
+    const ceiling = step * Math.ceil(most / step);
     const { pen, width, height } = fitCanvas(typed(this.#id, HTMLCanvasElement));
     const floor = height - margin.bottom;
     const row = (/** @type {number} */ value) => floor - (value / ceiling) * (floor - margin.top);
@@ -101,7 +105,8 @@ export class Plot {
     if (limit <= ceiling) {
       pen.fillStyle = colours.warn;
       pen.fillRect(margin.left, Math.round(row(limit)), width, 1);
-      pen.fillText("tick period", width, row(limit) + 13);
+      pen.textAlign = "left";
+      pen.fillText("tick period", margin.left + 4, Math.max(row(limit) - 4, 10));
     }
   }
 }

@@ -66,11 +66,13 @@ export class Vitals {
     document.title = `${game} · Throng`;
     byId("game").textContent = game;
     const tickMs = sum(this.#steps.recent());
+    const slowestMs = Math.max(0, ...this.#steps.samples.map(({ values }) => sum(values)));
     byId("totals").replaceChildren(
       ...terms([
         ["Players", whole(status.players)],
         ["Actors", whole(status.actors)],
         [`Tick at ${status.tick_rate} Hz`, milliseconds(tickMs)],
+        ["Slowest tick", milliseconds(slowestMs)],
         ["Load", `${whole((100 * tickMs) / periodMs)}%`],
         ["Skipped ticks", whole(status.skipped_ticks)],
         ["Sent", byteRate(this.#bandwidth.recent()[0])],

@@ -100,15 +100,20 @@ export class Motion {
     this.y = y;
   }
 
-  /** @param {number} now */
+  /**
+   * Returns whether anything moved.
+   * @param {number} now
+   */
   advance(now) {
     // A little past the next copy's arrival, so that one which is late does not stop everything.
     const end = this.#arrivedAt + 1.3 * this.#gapMs;
     const share = now >= end ? 1 : Math.max(0, now - this.#drawnAt) / (end - this.#drawnAt);
     this.#drawnAt = Math.max(now, this.#drawnAt);
-    approach(this.x, this.world.x, share);
-    approach(this.y, this.world.y, share);
-    approach(this.eyes, this.world.eyes, share);
+    return [
+      approach(this.x, this.world.x, share),
+      approach(this.y, this.world.y, share),
+      approach(this.eyes, this.world.eyes, share),
+    ].includes(true);
   }
 }
 
@@ -118,7 +123,11 @@ export class Motion {
  * @param {number} share
  */
 function approach(values, goals, share) {
+  let moved = false;
   for (let i = 0; i < values.length; i++) {
-    values[i] += (goals[i] - values[i]) * share;
+    const step = (goals[i] - values[i]) * share;
+    values[i] += step;
+    moved ||= Math.abs(step) > 0;
   }
+  return moved;
 }
