@@ -96,7 +96,8 @@ TEST_CASE("another origin can neither read nor change anything") {
   CHECK(ask(admin, "GET /", "", link + "document\r\n").status == 200);
   CHECK(ask(admin, "GET /", "", link + "iframe\r\n").status == 403);
   for (const std::string host : {"localhost:8080", "localhost", "[::1]:8080", "[::1]"}) {
-    const std::string own = "Host: " + host + "\r\nOrigin: http://" + host + "\r\n";
+    std::string own = "Host: " + host + "\r\n";
+    own += "Origin: http://" + host + "\r\n";
     CHECK(ask(admin, "GET /metrics", "", own + "Sec-Fetch-Site: same-origin\r\n").status == 200);
   }
   for (const char* line : {"GET /", "GET /absent", "NONSENSE"}) {

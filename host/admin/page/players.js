@@ -29,6 +29,11 @@ const columns = [
   { key: "in_view", title: "View", text: (p) => whole(p.in_view) },
   { key: "rate", title: "Sent", text: (p) => byteRate(p.rate) },
 ];
+/**
+ * Ids come round again when the server restarts, so one alone does not say who it is.
+ * @param {Player} player
+ */
+const identity = (player) => `${player.id} ${player.address} ${nameOf(player)}`;
 const rowHeight = 28;
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -124,8 +129,10 @@ export class PlayerList {
     const shown = this.#listed.slice(first, first + Math.ceil(clientHeight / rowHeight) + 8);
     const stale = this.#rows;
     const box = byId("player-rows");
-    this.#rows = new Map(shown.map((p) => [p.id, stale.get(p.id) ?? this.#makeRow(p)]));
-    stale.forEach((row, id) => this.#rows.has(id) || row.remove());
+    this.#rows = new Map(
+      shown.map((p) => [identity(p), stale.get(identity(p)) ?? this.#makeRow(p)]),
+    );
+    stale.forEach((row, key) => this.#rows.has(key) || row.remove());
     [...this.#rows.values()].forEach((row, i) => {
       row.style.top = `${(first + i) * rowHeight}px`;
       row.classList.toggle("picked", shown[i].id === this.#picked);
