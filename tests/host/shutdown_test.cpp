@@ -1,6 +1,8 @@
 #include <csignal>
 #include <vector>
 
+#include <throng/recording.hpp>
+
 #include "tests/host/host_rig.hpp"
 #include "tests/support/catch.hpp"
 
@@ -67,7 +69,8 @@ TEST_CASE("a shutdown finishes the recording") {
   rig.host().shut_down();
   rig.run_to_end();
 
-  // The host still lives.
+  // A server takes one recorder at a time.
+  CHECK_NOTHROW(Recorder(rig.host().server(), folder.path("next")));
   const std::string whole = "holds " + std::to_string(rig.host().server().tick()) + " ticks in " +
                             std::to_string(contents_of(folder.path("match")).size()) + " bytes";
   CHECK_THAT(rig.close(), Catch::Contains(whole));
