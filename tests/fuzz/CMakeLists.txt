@@ -5,3 +5,4 @@ throng_library(throng_fuzz_game
 foreach(name IN ITEMS handshake link mirror session)
   throng_fuzzer(fuzz_${name} SOURCES fuzz_${name}.cpp LINKS throng_fuzz_game)
 endforeach()
+throng_fuzzer(fuzz_recording SOURCES fuzz_recording.cpp LINKS throng_fuzz_game throng_playback)
