@@ -21,10 +21,11 @@ std::uint64_t draw_whole(const Recipe& recipe, Random& random) {
   return least + (count == 0 ? random.next() : random.next() % count);
 }
 
-const Recipe& choose(const Recipe& recipe, Random& random) {
-  return recipe.kind == Kind::one_of
-             ? choose(recipe.parts[random.below(recipe.parts.size())], random)
-             : recipe;
+const Recipe* choose(const Recipe* recipe, Random& random) {
+  while (recipe->kind == Kind::one_of) {
+    recipe = &recipe->parts[random.below(recipe->parts.size())];
+  }
+  return recipe;
 }
 
 void store_bytes(const Value& value, const std::string& text, void* memory) {
@@ -51,7 +52,7 @@ void draw_parts(const Recipe& recipe, const Value& value, void* memory, Random& 
     } else if (value.type == ValueType::structure) {
       draw(part, value.parts[index], schema::at(memory, value.parts[index].offset), random, pick);
     } else {
-      const Recipe& number = choose(part, random);
+      const Recipe& number = *choose(&part, random);
       schema::store_real(memory, value.type, index, random.between(number.low, number.high));
     }
   }
@@ -94,7 +95,7 @@ void draw(const Recipe& recipe, const Value& value, void* memory, Random& random
       draw_parts(recipe, value, memory, random, pick);
       break;
     case Kind::one_of:
-      draw(choose(recipe, random), value, memory, random, pick);
+      draw(*choose(&recipe, random), value, memory, random, pick);
       break;
   }
 }

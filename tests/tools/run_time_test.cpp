@@ -72,8 +72,8 @@ TEST_CASE("a run-time class extends one that a struct backs, and passes its defa
 TEST_CASE("a run-time call reaches a server that has a struct for it, in another place") {
   Schema scripted("arena");
   scripted.dynamic_actor("champion").position();
-  scripted.dynamic_call("dance");
   scripted.dynamic_call("fire").field<int>("rounds").field<ActorId>("target");
+  scripted.dynamic_call("dance");
   scripted.dynamic_call("cheer", {.to = To::viewers}).field<int>("loudness");
   Rig rig(arena::make_schema());
   std::vector<arena::Fire> fired;
