@@ -44,6 +44,11 @@ struct PlayersCopy {
   std::vector<PlayerCopy> players{};
 };
 
+struct BytesCopy {
+  double seconds = 0;  ///< Of the server's clock, which goes on through skipped ticks.
+  ByteCounts counts{};
+};
+
 struct ActorCopy {
   Tick tick = 0;
   std::uint32_t class_index = 0;
@@ -83,7 +88,7 @@ template <class Id>
 [[nodiscard]] std::string to_json(const StatusCopy& status, const SchemaInfo& schema);
 [[nodiscard]] std::string to_json(const PlayersCopy& copy);
 [[nodiscard]] std::string to_json(const ActorCopy& actor, const SchemaInfo& schema);
-[[nodiscard]] std::string to_json(const ByteCounts& counts);
+[[nodiscard]] std::string to_json(const BytesCopy& copy);
 
 /// Little-endian columns, for N slots, V actors in view and E viewpoints:
 /// | N, V, E, flags: u32 | E × (x, y: f32) | V × slot: u32 | V × rate: f32 |

@@ -131,9 +131,9 @@ std::string to_json(const ActorCopy& actor, const SchemaInfo& schema) {
                   {"explanation", actor.explanation ? describe(*actor.explanation) : Json()}});
 }
 
-std::string to_json(const ByteCounts& counts) {
+std::string to_json(const BytesCopy& copy) {
   Json classes = Json::array();
-  for (const ByteCounts::Class& each : counts.classes) {
+  for (const ByteCounts::Class& each : copy.counts.classes) {
     Json fields = Json::array();
     for (const ByteCounts::Field& field : each.fields) {
       fields.push_back({{"name", field.name}, {"bytes", field.bytes}});
@@ -141,11 +141,13 @@ std::string to_json(const ByteCounts& counts) {
     classes.push_back({{"name", each.name}, {"bytes", each.bytes}, {"fields", std::move(fields)}});
   }
   Json calls = Json::array();
-  for (const ByteCounts::Call& call : counts.calls) {
+  for (const ByteCounts::Call& call : copy.counts.calls) {
     calls.push_back({{"name", call.name}, {"bytes", call.bytes}});
   }
-  return written(
-      {{"ticks", counts.ticks}, {"classes", std::move(classes)}, {"calls", std::move(calls)}});
+  return written({{"seconds", copy.seconds},
+                  {"ticks", copy.counts.ticks},
+                  {"classes", std::move(classes)},
+                  {"calls", std::move(calls)}});
 }
 
 }  // namespace throng::host::admin

@@ -53,6 +53,10 @@ std::uint32_t Observer::tick_rate() const {
   return core_.config().server.tick_rate;
 }
 
+double Observer::seconds() const {
+  return static_cast<double>(core_.tick()) / tick_rate();
+}
+
 Tick Observer::interest_end() const {
   return core_.tick() + Tick{interest_seconds} * tick_rate();
 }
@@ -103,7 +107,7 @@ bool Observer::copy_players(PlayersCopy& copy) const {
   const std::vector<engine::Player>& all = core_.roster().players().all();
   const std::size_t end = std::min<std::size_t>(all.size(), copy.next_slot + players_per_part);
   if (copy.next_slot == 0) {
-    copy.seconds = static_cast<double>(core_.tick()) / tick_rate();
+    copy.seconds = seconds();
     copy.players.reserve(all.size());
   }
   for (; copy.next_slot < end; ++copy.next_slot) {
@@ -190,10 +194,10 @@ std::optional<ActorCopy> Observer::actor(ActorId id, PlayerId viewer) const {
   return copy;
 }
 
-ByteCounts Observer::byte_counts() {
+BytesCopy Observer::byte_counts() {
   counting_until_ = interest_end();
   server_.count_bytes(true);
-  return server_.byte_counts();
+  return {.seconds = seconds(), .counts = server_.byte_counts()};
 }
 
 Policy Observer::policy() const {

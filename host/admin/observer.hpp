@@ -36,7 +36,7 @@ class Observer {
   /// Nothing if the actor is gone. It has no explanation if the player is.
   [[nodiscard]] std::optional<ActorCopy> actor(ActorId id, PlayerId viewer) const;
   /// Starts the counting, or keeps it going.
-  [[nodiscard]] ByteCounts byte_counts();
+  [[nodiscard]] BytesCopy byte_counts();
   /// With stand-ins for the game's own functions, which stay on its thread.
   [[nodiscard]] Policy policy() const;
   /// Takes its nodes and classes, and keeps those functions.
@@ -53,6 +53,7 @@ class Observer {
   };
 
   [[nodiscard]] std::uint32_t tick_rate() const;
+  [[nodiscard]] double seconds() const;
   [[nodiscard]] Tick interest_end() const;
   void copy_view(WorldCopy& copy, PlayerId viewer);
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstring>
 #include <map>
+#include <thread>
 
 #include <nlohmann/json.hpp>
 
@@ -183,6 +184,11 @@ TEST_CASE("bytes are counted only while somebody asks for them") {
   const Json charge = get_json(game, "bytes")["classes"][1]["fields"][1];
   CHECK(charge["name"] == "charge");
   CHECK(charge["bytes"] > 0);
+
+  // The clock goes on while ticks are skipped, or rates would come out too high.
+  const Json early = get_json(game, "bytes");
+  game.hold([](Server&) { std::this_thread::sleep_for(std::chrono::milliseconds(300)); });
+  CHECK(get_json(game, "bytes")["seconds"].get<double>() - early["seconds"].get<double>() > 0.2);
 
   const auto counted = [&] {
     const std::uint64_t start = game.ticks_run();

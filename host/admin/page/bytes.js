@@ -6,7 +6,7 @@ import { byteRate } from "./units.js";
 
 /**
  * @typedef {{name: string, bytes: number, fields?: Count[]}} Count
- * @typedef {{ticks: number, classes: Count[], calls: Count[]}} Counts
+ * @typedef {{seconds: number, classes: Count[], calls: Count[]}} Counts
  */
 
 /** The rates are means over this many readings. */
@@ -57,18 +57,18 @@ export class ByteTable {
     byId("bytes").replaceChildren(make("p", "hint", text));
   }
 
-  /** @param {number} tickRate */
-  async refresh(tickRate) {
+  async refresh() {
     if (!this.#on) {
       return;
     }
     /** @type {Counts} */
     const now = (await request("bytes")).json();
-    // Totals that fall are those of a server that has restarted.
-    const kept = this.#readings.filter(({ ticks }) => ticks < now.ticks).slice(-readingsKept);
+    // Start again if the server has restarted, or has stopped counting in the meantime.
+    const gap = now.seconds - (this.#readings.at(-1)?.seconds ?? NaN);
+    const kept = gap > 0 && gap <= 3 ? this.#readings.slice(-readingsKept) : [];
     this.#readings = [...kept, now];
     if (this.#on && kept.length > 0) {
-      this.#show(now, kept[0], (now.ticks - kept[0].ticks) / tickRate);
+      this.#show(now, kept[0], now.seconds - kept[0].seconds);
     }
   }
 

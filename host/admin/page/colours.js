@@ -16,7 +16,7 @@ export const colours = {
   accent: "#6cb6ff",
   warn: "#ffc857",
   unsent: "#2c374d",
-  still: "#6f8fb3",
+  still: "#5f7ea3",
   paused: "#54d6a0",
 };
 

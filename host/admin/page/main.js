@@ -64,5 +64,5 @@ poll(250, () => vitals.refresh());
 poll(125, refreshWorld);
 poll(200, () => card.refresh());
 poll(1000, () => players.refresh());
-poll(1000, () => bytes.refresh(vitals.status?.tick_rate ?? NaN));
+poll(1000, () => bytes.refresh());
 poll(2000, () => policy.refresh());
