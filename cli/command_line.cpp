@@ -28,6 +28,7 @@ CLI::Option* add_option(CLI::App& app, const Flag& flag) {
   };
   return app.add_option(flag.name, take_all, flag.help)
       ->type_name(flag.value)
+      ->allow_extra_args(flag.repeats && !flag.name.starts_with('-'))
       ->multi_option_policy(flag.repeats ? CLI::MultiOptionPolicy::TakeAll
                                          : CLI::MultiOptionPolicy::TakeLast);
 }

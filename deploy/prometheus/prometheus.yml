@@ -9,8 +9,8 @@ rule_files:
 scrape_configs:
   # The alerts know the servers by this name.
   - job_name: throng
-    static_configs:
-      - targets: [127.0.0.1:9100]
     # For a server with a token:
     # authorization:
     #   credentials_file: /etc/throng/admin-token
+    static_configs:
+      - targets: [127.0.0.1:9100]

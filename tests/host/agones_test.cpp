@@ -144,8 +144,8 @@ TEST_CASE("a watch outlives bad lines and a broken connection") {
   HostRig rig = rig_for(port);
   become_ready(rig, sidecar);
 
-  sidecar.send("{\"result\": {\"object_meta\": 7, \"status\": {\"state\": []}}}");
-  sidecar.send("{\"error\": \"gone\"");
+  sidecar.send(R"({"result": {"object_meta": 7, "status": {"state": []}}})");
+  sidecar.send(R"({"error": "gone")");
   sidecar.allocate("docks");
   rig.run_until([&] { return rig.host().allocation() != nullptr; });
 
