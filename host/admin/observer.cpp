@@ -19,6 +19,10 @@ const replication::View* view_of(detail::ServerCore& core, PlayerId id) {
   return player == nullptr ? nullptr : &core.peer(*player).view;
 }
 
+void measure(ViewMeter& meter, const replication::View& view, Tick tick) {
+  meter.sample(view.slots(), tick, [&](std::uint32_t number) { return view.slots()[number].sent; });
+}
+
 /// Whether the graph has it. One that was spawned after the last tick has not been placed yet.
 bool is_live(const replication::Actor& actor) {
   return actor.life == replication::Life::replicated && actor.born != 0;
@@ -81,7 +85,7 @@ void Observer::follow() {
     return tick > watched.until || view_of(core_, watched.player) == nullptr;
   });
   for (WatchedView& watched : views_) {
-    watched.meter.sample(view_of(core_, watched.player)->slots(), tick);
+    measure(watched.meter, *view_of(core_, watched.player), tick);
   }
 }
 
@@ -168,7 +172,7 @@ void Observer::copy_view(WorldCopy& copy, PlayerId viewer) {
       views_.erase(std::ranges::min_element(views_, {}, &WatchedView::until));
     }
     watched = views_.insert(views_.end(), {.player = viewer, .meter = ViewMeter(tick_rate())});
-    watched->meter.sample(view->slots(), core_.tick());
+    measure(watched->meter, *view, core_.tick());
   }
   watched->until = interest_end();
   watched->meter.report(copy.seen, copy.rates_hz);

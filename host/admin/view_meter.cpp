@@ -8,7 +8,8 @@ namespace throng::host::admin {
 using replication::no_actor;
 using replication::Slot;
 
-void ViewMeter::sample(const replication::SlotTable& slots, Tick tick) {
+void ViewMeter::sample(const replication::SlotTable& slots, Tick tick,
+                       const std::function<Tick(std::uint32_t slot)>& sent) {
   const Tick elapsed = tick - tick_;
   tick_ = tick;
   entries_.resize(std::min(slots.size(), max_slots));
@@ -18,8 +19,9 @@ void ViewMeter::sample(const replication::SlotTable& slots, Tick tick) {
     Entry& entry = entries_[number];
     if (entry.actor != actor) {
       entry = {.actor = actor, .since = tick};  // Its spawn is no update.
-    } else {
-      entry.history = (elapsed < 64 ? entry.history << elapsed : 0) | (slot.sent == tick ? 1U : 0U);
+    } else if (actor != no_actor) {
+      entry.history =
+          (elapsed < 64 ? entry.history << elapsed : 0) | (sent(number) == tick ? 1U : 0U);
     }
     entry.is_paused = slot.has(Slot::any_pause);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include <throng/types.hpp>
@@ -19,8 +20,9 @@ class ViewMeter {
 
   explicit ViewMeter(std::uint32_t tick_rate) : tick_rate_(tick_rate) {}
 
-  /// After every tick.
-  void sample(const replication::SlotTable& slots, Tick tick);
+  /// After every tick. `sent` gives the tick of the newest state sent in a slot.
+  void sample(const replication::SlotTable& slots, Tick tick,
+              const std::function<Tick(std::uint32_t slot)>& sent);
   /// Appends each actor in view, and its updates a second over the last second, or `paused`.
   void report(std::vector<std::uint32_t>& actors, std::vector<float>& rates_hz) const;
 

@@ -141,13 +141,13 @@ TEST_CASE("the world arrives whole and with what one player is sent") {
 TEST_CASE("a view's rates are those at which its actors were sent") {
   replication::SlotTable slots;
   const std::uint32_t often = *slots.open(7, true);
-  const std::uint32_t seldom = *slots.open(8, true);
+  REQUIRE(slots.open(8, true));
   host::admin::ViewMeter meter(30);
   auto rates = [&, tick = Tick{100}](int ticks, Tick period) mutable {
     for (int i = 0; i < ticks; ++i) {
-      slots[often].sent = ++tick;
-      slots[seldom].sent = tick - tick % period;
-      meter.sample(slots, tick);
+      ++tick;
+      meter.sample(slots, tick,
+                   [&](std::uint32_t slot) { return slot == often ? tick : tick - tick % period; });
     }
     std::vector<std::uint32_t> actors;
     std::vector<float> rates_hz;
