@@ -38,6 +38,7 @@ h1 { margin: 0; font-size: 24px } h2 { margin: 0 0 8px; font-size: 15px }
 p, small, summary { color: var(--dim) } p { margin: 4px 0 12px; overflow-wrap: anywhere }
 summary { cursor: pointer; font-size: 13px }
 ul { display: flex; flex-wrap: wrap; gap: 6px 24px; margin: 0 0 8px; padding: 8px 0;
+  position: sticky; top: 0; max-height: 25vh; overflow-y: auto; background: var(--page);
   list-style: none; overflow-wrap: anywhere }
 b { display: inline-block; min-width: 22px; border-radius: 5px; background: var(--c);
   color: var(--card); text-align: center }
@@ -49,7 +50,7 @@ table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nu
 th, td { padding: 5px 0 5px 20px; text-align: right; white-space: nowrap; font-weight: 400 }
 th:first-child { padding-left: 0; text-align: left; width: 1% }
 tr + tr > * { border-top: 1px solid var(--rule) }
-td small { float: left; margin: 2px 8px 0 0 }
+td small { margin-right: 8px }
 td i { display: block; height: 4px; margin-left: auto; border-radius: 2px; background: var(--c) }
 svg { display: block; width: 100% } text { fill: var(--dim); font-size: 12px }
 line { stroke: var(--rule) } circle { fill: var(--c) }
@@ -93,15 +94,23 @@ std::string badge(std::size_t policy) {
   return fmt::format(R"(<b class="p{}">{}</b>)", policy % colours, letter_of(policy));
 }
 
+std::string change_of(double from, double to) {
+  const double ratio = from > 0 ? to / from : 1;
+  if (ratio >= 3) {
+    return fmt::format("<small>×{:.{}f}</small>", ratio, ratio < 10 ? 1 : 0);
+  }
+  const double percent = std::round(100 * (ratio - 1));
+  return percent == 0 ? "" : fmt::format("<small>{:+.0f}%</small>", percent);
+}
+
 /// With a bar to scale, and the change from the first policy.
 std::string rich_cell(const Row& row, std::size_t policy) {
   const double value = row.values[policy].value_or(0);
-  const double first = row.values[0].value_or(0);
   const double most = std::ranges::max(row.values).value_or(0);
-  const double change = first > 0 && row.values[policy] ? std::round(100 * (value / first - 1)) : 0;
+  const bool differs = row.values[policy] && row.cell(policy) != row.cell(0);
   return fmt::format(R"(<td class="p{}">{}{}<i style="width:{:.1f}%"></i></td>)", policy % colours,
-                     change == 0 ? "" : fmt::format("<small>{:+.0f}%</small>", change),
-                     row.cell(policy), most > 0 ? 100 * value / most : 0);
+                     differs ? change_of(row.values[0].value_or(0), value) : "", row.cell(policy),
+                     most > 0 ? 100 * value / most : 0);
 }
 
 std::string table_of(const Table& table, bool rich) {

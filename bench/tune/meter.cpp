@@ -14,6 +14,13 @@ constexpr double max_error = 1e12;
 
 }  // namespace
 
+Tick Meter::Mover::first_move_after(Tick tick) const {
+  if (moved - tick > 64) {
+    return std::max(tick + 1, moving_since);
+  }
+  return moved + 1 - wire::bit_width(wire::low_bits(moves, static_cast<unsigned>(moved - tick)));
+}
+
 Meter::Meter(const MeterOptions& options, std::uint32_t tick_rate)
     : options_(options),
       tick_ms_(1000.0 / tick_rate),
@@ -35,6 +42,7 @@ void Meter::follow(const replication::World& world, Tick tick) {
     } else if (known.position != position) {
       known.moving_since = mover(known.id) == nullptr ? tick : known.moving_since;
       known.position = position;
+      known.moves = (tick - known.moved < 64 ? known.moves << (tick - known.moved) : 0) | 1U;
       known.moved = tick;
     }
   }

@@ -26,7 +26,11 @@ class Meter {
     ActorId id{};
     Vec3 position{};
     Tick moved = 0;
-    Tick moving_since = 0;  ///< Without a rest of half a second.
+    Tick moving_since = 0;    ///< Without a rest of half a second.
+    std::uint64_t moves = 0;  ///< Bit N is for the tick N before `moved`.
+
+    /// `tick` is before `moved`.
+    [[nodiscard]] Tick first_move_after(Tick tick) const;
   };
 
   Meter(const MeterOptions& options, std::uint32_t tick_rate);

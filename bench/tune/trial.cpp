@@ -78,8 +78,12 @@ class Trial {
         std::max<Tick>(report_.tick_rate / 2, ((report_.ticks - 1) / max_moments) + 1);
     for (Tick done = 1; done <= report_.ticks; ++done) {
       run_tick(options_.warm_up_ticks + done - 1);
-      if (done % stretch == 0) {
-        report_.moments.push_back(moment_since(std::exchange(last, totals()), done));
+      if (done % stretch != 0) {
+        continue;
+      }
+      if (const Totals from = std::exchange(last, totals());
+          from.connection_ticks != last.connection_ticks) {
+        report_.moments.push_back(moment_since(from, done));
       }
     }
     finish(first);
@@ -96,7 +100,7 @@ class Trial {
     cpu -= thread_cpu_time();
     server_.end_tick();
     cpu += thread_cpu_time();
-    if (meter_.measuring) {
+    if (meter_.measuring && !viewers_.empty()) {
       cpu_ += cpu;
       tick_ns_.add(static_cast<std::uint64_t>(cpu.count()));
     }

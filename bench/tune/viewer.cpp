@@ -77,10 +77,11 @@ void Viewer::count_interval(Held& held, Tick tick, Meter& meter) {
   const Meter::Mover* mover = held.id ? meter.mover(held.id) : nullptr;
   const float distance = mover == nullptr ? 0 : distance_to(mover->position);
   const bool near = mover != nullptr && distance <= near_distance;
-  // The time that an actor stood still is no wait.
-  if (mover != nullptr && complete_ && tick > held.updated && mover->moved > held.updated &&
-      held.updated + 1 >= mover->moving_since) {
-    meter.add_interval(tick - held.updated, distance, near && held.near);
+  if (mover != nullptr && complete_ && mover->moved > held.updated) {
+    // The time that it stood still after its last update is no wait.
+    if (const Tick first = mover->first_move_after(held.updated); first <= tick) {
+      meter.add_interval(tick + 1 - first, distance, near && held.near);
+    }
   }
   held.updated = std::max(held.updated, tick);
   held.near = near;

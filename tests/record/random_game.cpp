@@ -24,7 +24,7 @@ void RandomGame::play_round() {
     }
     rig_.tick();
   }
-  // A rider waits for a carrier that is kept from its viewer, so it would never settle.
+  // A client waits a second for a carrier that is kept from it, which is longer than the rest.
   for (const ActorId actor : actors_) {
     for (const TestClient& client : rig_.clients) {
       if (const ActorId carrier = server_.parent(actor)) {

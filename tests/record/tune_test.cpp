@@ -17,13 +17,15 @@ using bench::tune::Report;
 using Catch::Contains;
 using game::Unit;
 
-/// One player, and units that pace 0.5 a tick at distances of about 15 and 35. Three more stand.
+/// One player, and units that pace 0.5 a tick at distances of about 15 and 35. One hops
+/// three times a second, and two stand.
 void record_pacers(Studio& studio) {
   Server& server = studio.server();
   studio.join_at({});
   const ActorId near = server.spawn(Unit{});
   const ActorId far = server.spawn(Unit{});
-  for (const float x : {1.0F, 2.0F, 3.0F}) {
+  const ActorId hopper = server.spawn(Unit{});
+  for (const float x : {1.0F, 2.0F}) {
     server.spawn(Unit{.position = {.x = x}});
   }
   studio.start();
@@ -32,6 +34,7 @@ void record_pacers(Studio& studio) {
     const float y = (static_cast<float>(std::abs((tick % 32) - 16)) / 2) - 4;
     server.edit<Unit>(near)->position = {.x = 15, .y = y};
     server.edit<Unit>(far)->position = {.x = 35, .y = y};
+    server.edit<Unit>(hopper)->position = {.x = tick % 20 < 10 ? 12.0F : 13.0F, .y = -10};
     studio.rig.tick();
   }
   studio.recorder.reset();
@@ -58,8 +61,8 @@ TEST_CASE("tune measures a recording under each policy") {
   CHECK(wide.ticks == 600);
   CHECK(wide.actors_in_view == 6);
   CHECK(narrow.actors_in_view == 5);
-  CHECK(wide.updates == 800);
-  CHECK(narrow.updates == 600);
+  CHECK(wide.updates == 860);
+  CHECK(narrow.updates == 660);
   CHECK(wide.spawns_per_connection_second == 0);
   CHECK(wide.bytes_per_connection_second > narrow.bytes_per_connection_second);
   CHECK(wide.cpu_us_per_connection_tick > 0);
@@ -154,7 +157,7 @@ TEST_CASE("throng replay serves an ordinary client, and only on loopback unless 
         0);
 
   Program replay("replay " + studio.path +
-                 " --listen 127.0.0.1:0 --seek 0.2 --speed 0 --at 50,0,0");
+                 " --listen 127.0.0.1:0 --seek 0.2 --speed 0 --at 54,0,0");
   Client client(game::make_schema());
   client.connect(Address::resolve(replay.address()));
   bool complete = false;
