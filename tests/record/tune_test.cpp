@@ -131,10 +131,11 @@ TEST_CASE("throng tune prints a table or JSON, and writes a page") {
   const ScratchFolder folder;
   const std::string policy = folder.write("<a>.toml", "classes.npc.cull_distance = 50");
   const std::string page = folder.path("page.html");
-  const std::string tune = "tune " + policy + " --players 4 --seconds 1 ";
+  const std::string tune =
+      "tune " + policy + ' ' + folder.write("b.toml", "") + " --players 4 --seconds 1 ";
   const Outcome json = run(tune + "--json --sweep classes.pawn.nearest=1,2 --html " + page);
   REQUIRE(json.status == 0);
-  CHECK_THAT(json.out, Contains("\"policies\": [") && Contains("classes.pawn.nearest=2\"") &&
+  CHECK_THAT(json.out, Contains("\"policies\": [") && Contains("b.toml classes.pawn.nearest=2\"") &&
                            Contains("\"bytes_per_connection_second\"") &&
                            Contains("\"by_distance\""));
   CHECK_THAT(contents_of(page), Contains("<svg") && Contains("&#60;a&#62;.toml") &&
