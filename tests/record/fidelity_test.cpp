@@ -16,25 +16,29 @@ struct Moment {
   std::vector<std::string> views{};
 };
 
-/// With the priority of each actor in view, which shows in no field.
-std::string view_with_priorities(Rig& rig, TestClient& client) {
-  std::map<std::uint64_t, float> priorities;
+/// With what shows in no field.
+std::string whole_view(Rig& rig, TestClient& client) {
+  const relevancy::Graph& graph = detail::core_of(rig.server()).world().graph();
+  std::map<std::uint64_t, std::string> notes;
   for (const ActorId actor : client->actors()) {
-    const auto& graph = detail::core_of(rig.server()).world().graph();
-    priorities[client->get<game::Unit>(actor)->twin] =
-        client->paused(actor) ? 0 : graph.settings(actor.slot).priority.value_or(0);
+    if (!client->paused(actor)) {
+      notes[client->get<game::Unit>(actor)->twin] =
+          std::to_string(graph.settings(actor.slot).priority.value_or(0)) +
+          (client->owns(actor) ? " owned" : "") + (client->possessed() == actor ? " driven" : "");
+    }
   }
-  std::string text = view_of(client) + (client->possessed() ? "possesses\n" : "");
-  for (const auto& [twin, priority] : priorities) {
-    text += priority > 0 ? std::to_string(twin) + " has " + std::to_string(priority) + '\n' : "";
+  std::string text = view_of(client);
+  for (const auto& [twin, note] : notes) {
+    text += std::to_string(twin) + " has " + note + '\n';
   }
   return text;
 }
 
 std::vector<std::string> views_of(Rig& rig) {
   std::vector<std::string> views;
+  views.reserve(rig.clients.size());
   for (TestClient& client : rig.clients) {
-    views.push_back(view_with_priorities(rig, client));
+    views.push_back(whole_view(rig, client));
   }
   return views;
 }
@@ -59,7 +63,7 @@ void check_replay(record::Playback playback, const std::vector<Moment>& moments)
   for (std::size_t jump = 1; jump <= moments.size(); ++jump) {
     const Moment& moment = moments[(jump * 5) % moments.size()];
     stage.seek(time = moment.time);
-    rig.run(600ms);
+    rig.run(time_to_settle);
     INFO("sought to " << time);
     REQUIRE(views_of(rig) == moment.views);
   }
@@ -82,7 +86,7 @@ TEST_CASE("a replay of random play gives each player's view again, played or sou
   }
   game.play_round();
 
-  studio.start({.checkpoint_seconds = 0.9});
+  studio.start({.checkpoint_seconds = 2});
   const Tick first = studio.server().tick() + (large ? 3 : 1);
   std::vector<Moment> moments;
   for (int round = 0; round < (large ? 3 : 8); ++round) {

@@ -24,16 +24,7 @@ void RandomGame::play_round() {
     }
     rig_.tick();
   }
-  // A client waits a second for a carrier that is kept from it, which is longer than the rest.
-  for (const ActorId actor : actors_) {
-    for (const TestClient& client : rig_.clients) {
-      if (const ActorId carrier = server_.parent(actor)) {
-        server_.set_visibility(carrier, client.player, Visibility::by_policy);
-        server_.set_paused(carrier, client.player, false);
-      }
-    }
-  }
-  rig_.run(600ms);
+  rig_.run(time_to_settle);
 }
 
 void RandomGame::act() {

@@ -8,6 +8,9 @@
 
 namespace throng::test {
 
+/// A gather, and the second for which a client waits for a carrier that is kept from it.
+inline constexpr io::Duration time_to_settle = 1500ms;
+
 /// Does, at random, everything that decides what a player is sent.
 class RandomGame {
  public:
