@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "relevancy/prefetch.hpp"
+
 namespace throng::relevancy {
 
 /// A hash map in one array, with linear probing. Erasing shifts later entries back and leaves no
@@ -66,6 +68,12 @@ class FlatMap {
     --size_;
   }
 
+  void prefetch(Key key) const {
+    if (!slots_.empty()) {
+      relevancy::prefetch(&slots_[home(key)]);
+    }
+  }
+
   [[nodiscard]] std::size_t size() const { return size_; }
 
   /// Keeps the memory.
@@ -76,10 +84,10 @@ class FlatMap {
 
   /// Makes room, so that nothing is allocated until there are more than `count` entries.
   void reserve(std::size_t count) {
-    if (count * slots_per_entry <= slots_.size()) {
+    if (slots_for(count) <= slots_.size()) {
       return;
     }
-    const std::size_t slots = std::bit_ceil(std::max(count * slots_per_entry, fewest_slots));
+    const std::size_t slots = std::bit_ceil(std::max(slots_for(count), fewest_slots));
     const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(slots));
     shift_ = 64 - std::countr_zero(slots);
     for (const Slot& slot : old) {
@@ -95,8 +103,8 @@ class FlatMap {
     Value value{};
   };
 
-  /// At most half full, a search for a missing key looks at 2.5 slots on average.
-  static constexpr std::size_t slots_per_entry = 2;
+  /// At most two thirds full, a search for a missing key looks at 5 slots on average.
+  static constexpr std::size_t slots_for(std::size_t count) { return count + ((count + 1) / 2); }
   static constexpr std::size_t fewest_slots = 8;
 
   [[nodiscard]] std::size_t wrap(std::size_t index) const { return index & (slots_.size() - 1); }

@@ -77,6 +77,9 @@ class Graph {
     return rulebook_.classes[profiles_[actor].class_index].rules;
   }
   [[nodiscard]] Vec3 position(ActorIndex actor) const { return grids_.position(actor); }
+  void prefetch_position(ActorIndex actor) const { grids_.prefetch(actor); }
+  /// What pace() and rules() read of it.
+  void prefetch_profile(ActorIndex actor) const { prefetch(&profiles_[actor]); }
   /// All that the game has set on it.
   [[nodiscard]] const Actor& settings(ActorIndex actor) const { return population_[actor]; }
   [[nodiscard]] std::uint32_t team(ActorIndex actor) const { return population_[actor].team; }

@@ -8,6 +8,8 @@ namespace {
 
 using Run = GridLayer::Run;
 
+constexpr std::size_t entries_per_line = 64 / sizeof(GridLayer::Entry);
+
 /// The innermost loop of a gather. Whether an entry is in range cannot be predicted, so each is
 /// written, and kept or not without a branch. Vector code is no quicker on runs this short.
 template <class Measure>
@@ -15,6 +17,9 @@ void scan(const std::vector<Run>& cells, Range range, Sightings& sightings, Meas
   std::size_t entries = 0;
   for (const Run cell : cells) {
     entries += cell.size();
+    for (std::size_t entry = 0; entry < cell.size(); entry += entries_per_line) {
+      relevancy::prefetch(&cell[entry]);
+    }
   }
   const float cull_squared = range.cull * range.cull;
   const float reach_squared = range.reach * range.reach;

@@ -47,6 +47,7 @@ class Grids {
     return {.changes_cell = !stays, .jumped = jumped};
   }
   void rebin(ActorIndex actor);
+  void prefetch(ActorIndex actor) const { relevancy::prefetch(&spots_[actor]); }
 
   [[nodiscard]] Vec3 position(ActorIndex actor) const { return spots_[actor].position; }
 

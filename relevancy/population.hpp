@@ -62,10 +62,12 @@ class Population {
   [[nodiscard]] List in_team(std::uint32_t team) const { return teams_[team]; }
   [[nodiscard]] List in_group(std::uint32_t group) const { return groups_[group]; }
   [[nodiscard]] List riders(ActorIndex carrier) const { return riders_[carrier]; }
-  [[nodiscard]] List dependents(ActorIndex parent) const { return dependents_[parent]; }
+  [[nodiscard]] List dependents(ActorIndex parent) const {
+    return any_ties() ? dependents_[parent] : List{};
+  }
 
   /// Whether it has a carrier or dependents.
-  [[nodiscard]] bool has_ties(ActorIndex actor) const { return has_ties_[actor]; }
+  [[nodiscard]] bool has_ties(ActorIndex actor) const { return any_ties() && has_ties_[actor]; }
   [[nodiscard]] bool any_ties() const { return !riders_.empty() || !dependents_.empty(); }
 
  private:

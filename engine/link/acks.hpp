@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "engine/wire/bytes.hpp"
+#include "engine/wire/prefetch.hpp"
 #include "engine/wire/range_set.hpp"
 #include "io/time.hpp"
 
@@ -44,6 +45,7 @@ class AckLog {
 
   /// At most `max_ack_bytes`. Runs that do not fit count as lost, which is harmless.
   void write(wire::ByteWriter& writer, io::Time now) const;
+  void prefetch() const { wire::prefetch(received_.ranges().data()); }
   void mark_sent() { due_at_ = io::Time::max(); }
 
  private:

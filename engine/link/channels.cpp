@@ -79,6 +79,29 @@ std::size_t Channels::reassembly_bytes() const {
   return total;
 }
 
+void Channels::prefetch(wire::Fetch step, bool closing) const {
+  constexpr std::size_t most_streams = 6;
+  if (step == wire::Fetch::buffers) {
+    wire::prefetch_object(lanes_.front());
+    if (closing || !sent_.empty()) {
+      sent_.prefetch_ends(most_streams);
+      wire::prefetch_items(streams_, 256);
+      wire::prefetch(free_streams_.data() + free_streams_.size());
+      wire::prefetch(closed_slots_.data());
+    }
+  } else if (step == wire::Fetch::contents && closing) {
+    lanes_.front().ready.prefetch_ends();
+    for (const std::uint32_t index :
+         std::span(free_streams_).last(std::min(most_streams, free_streams_.size()))) {
+      wire::prefetch_object(*streams_[index]);
+    }
+  } else if (step == wire::Fetch::contents) {
+    for (std::size_t bunch = 0; bunch < std::min(most_streams, sent_.size()); ++bunch) {
+      wire::prefetch_object(*streams_[sent_[bunch].stream]);
+    }
+  }
+}
+
 std::size_t Channels::expire(io::Time now) {
   std::size_t dropped = 0;
   for (Lane& lane : lanes_) {
@@ -157,7 +180,9 @@ void Channels::push(std::uint32_t index, Bytes message, bool final) {
 
 void Channels::list(std::uint32_t index) {
   Stream& stream = *streams_[index];
-  if (index != 0 && !stream.listed) {
+  if (index == 0) {
+    control_waits_ = true;
+  } else if (!stream.listed) {
     stream.listed = true;
     lanes_[stream.frame == Frame::message_bunch ? stream.number : 0].ready.push(index);
   }

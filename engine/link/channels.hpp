@@ -70,6 +70,10 @@ class Channels {
   [[nodiscard]] std::size_t queued_bytes() const { return queued_bytes_; }
   [[nodiscard]] std::size_t reassembly_bytes() const;
 
+  /// Ahead of reading a packet or writing a flight. `closing`: some channels are likely to close.
+  void prefetch(wire::Fetch step, bool closing) const;
+  void prefetch_slot(std::uint32_t slot) const { wire::prefetch(&actors_[slot]); }
+
   // One flight, in this order.
 
   /// Returns how many unreliable messages it dropped.
@@ -135,6 +139,7 @@ class Channels {
 
   bool closes_actors_;
   bool holding_ = false;
+  bool control_waits_ = false;  ///< Spares each flight a look at that stream.
   std::uint64_t hold_until_ = 0;
   std::uint64_t first_offset_;
   MessageLimits limits_;

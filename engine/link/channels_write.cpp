@@ -15,8 +15,9 @@ constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 }  // namespace
 
 void Channels::write_control(Flight& flight) {
-  while (write_bunch(flight, 0, unlimited) != 0) {
+  while (control_waits_ && write_bunch(flight, 0, unlimited) != 0) {
   }
+  control_waits_ = control_waits_ && streams_[0]->out.unsent_bytes() != 0;
 }
 
 std::size_t Channels::reserve(std::size_t capacity) {

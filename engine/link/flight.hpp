@@ -29,8 +29,8 @@ struct Sender {
   TokenBucket bytes{};
   TokenBucket packets{};
   HandlerChain handlers{};
-  Traffic traffic{};
   io::Time asked_at{};  ///< When we last sent a packet that needs an answer.
+  Traffic traffic{};
   PacketCipher cipher;
 };
 

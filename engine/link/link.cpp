@@ -26,12 +26,12 @@ Link::Link(LinkSetup setup, const LinkOptions& options, io::Time now)
       heard_at_(now),
       order_(setup.first_counter),
       channels_(setup.side == Side::server, setup.first_counter, options.messages),
-      random_(setup.random),
       sender_{.id = setup.keys.id,
               .log = SentLog(setup.first_counter),
               .handlers = std::move(setup.handlers),
               .cipher = PacketCipher(setup.keys.suite, setup.keys.send)},
-      opener_(setup.keys.suite, setup.keys.receive) {
+      opener_(setup.keys.suite, setup.keys.receive),
+      random_(setup.random) {
   state_outcomes_.reserve(16);
   configure(options);
 }
@@ -63,6 +63,33 @@ void Link::apply_rate() {
       side_ == Side::server ? 2 * io::to_seconds(options_.tick_period) : client_burst_seconds;
   const auto datagram = static_cast<double>(io::max_datagram_bytes + io::header_bytes(path_.peer));
   sender_.bytes.set_rate(rate, std::max(rate * burst_seconds, 2 * datagram));
+}
+
+void Link::prefetch(wire::Fetch step, bool closing) const {
+  if (step == wire::Fetch::members) {
+    wire::prefetch(this, &sender_.traffic.drops);
+    return;
+  }
+  if (step == wire::Fetch::buffers) {
+    sender_.log.prefetch();
+    sender_.acks.prefetch();
+    state_outcomes_.prefetch_ends();
+  }
+  channels_.prefetch(step, closing);
+}
+
+void Link::prefetch_for_reading(wire::Fetch step) const {
+  prefetch(step, false);
+  if (step == wire::Fetch::members) {
+    opener_.prefetch();
+  }
+}
+
+void Link::prefetch_for_writing(wire::Fetch step, bool closing) const {
+  prefetch(step, closing);
+  if (step == wire::Fetch::members) {
+    sender_.cipher.prefetch();
+  }
 }
 
 void Link::challenge_new_path(Outbound& out, io::Time now) {

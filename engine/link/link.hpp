@@ -62,6 +62,10 @@ class Link {
   void configure(const LinkOptions& options);
   void set_budget(double bytes_per_second);
 
+  /// Ahead of receive() and settle(), and of write(). See Channels::prefetch() for `closing`.
+  void prefetch_for_reading(wire::Fetch step) const;
+  void prefetch_for_writing(wire::Fetch step, bool closing) const;
+
   /// Decrypts in place.
   void receive(io::Datagram& datagram, LinkSink& sink);
   /// Stops waiting for stragglers, for acknowledgements and for a silent peer, as each falls due.
@@ -145,6 +149,7 @@ class Link {
   void finish(Flight& flight);
   void enter(Phase phase, io::Time now);
   void apply_rate();
+  void prefetch(wire::Fetch step, bool closing) const;
 
   Side side_;
   Phase phase_ = Phase::open;
@@ -163,12 +168,13 @@ class Link {
   Roaming roaming_;
   std::optional<std::uint64_t> path_token_;  ///< A challenge that we owe an answer.
   std::optional<Ending> ending_;
+  Sender sender_;
+
+  // A usual tick reads none of these but the first.
+  PacketCipher opener_;
   io::Time phase_deadline_{};
   io::Time repeat_close_at_{};
   Random random_;
-
-  Sender sender_;
-  PacketCipher opener_;
 };
 
 }  // namespace throng::link

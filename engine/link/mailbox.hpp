@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/link/link_sink.hpp"
+#include "engine/wire/prefetch.hpp"
 
 namespace throng::link {
 
@@ -61,6 +62,7 @@ class Mailbox {
     }
   }
 
+  void prefetch() const { wire::prefetch(bytes_.data() + read_); }
   [[nodiscard]] bool empty() const { return read_ == bytes_.size(); }
   /// Of the unread letters, with their headers.
   [[nodiscard]] std::size_t size() const { return bytes_.size() - read_; }

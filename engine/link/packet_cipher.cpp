@@ -1,6 +1,7 @@
 #include "engine/link/packet_cipher.hpp"
 
 #include "engine/link/sodium.hpp"
+#include "engine/wire/prefetch.hpp"
 
 namespace throng::link {
 namespace {
@@ -34,6 +35,12 @@ PacketCipher::~PacketCipher() {
   wipe(secret_);
   wipe(key_);
   wipe(aes_schedule_);
+}
+
+void PacketCipher::prefetch() const {
+  // Before 1.0.19, libsodium fills little more than half of its state.
+  constexpr std::size_t used_bytes = SODIUM_LIBRARY_VERSION_MAJOR < 26 ? 272 : sizeof(AesState);
+  wire::prefetch(this, aes_schedule_.data() + used_bytes);
 }
 
 void PacketCipher::enter(std::uint64_t phase) {

@@ -34,6 +34,8 @@ class PacketCipher {
   /// A packet that fails changes nothing here, but `text` is lost.
   [[nodiscard]] bool open(std::uint64_t number, Bytes header, std::span<std::byte> text);
 
+  void prefetch() const;
+
  private:
   void enter(std::uint64_t phase);
   [[nodiscard]] bool open_in_phase(std::uint64_t number, Bytes header,

@@ -85,6 +85,7 @@ class SentLog {
     }
   }
 
+  void prefetch() const { packets_.prefetch_ends(2); }
   [[nodiscard]] const RoundTrip& round_trip() const { return round_trip_; }
   [[nodiscard]] Congestion& congestion() { return congestion_; }
   [[nodiscard]] const Congestion& congestion() const { return congestion_; }

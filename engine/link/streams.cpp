@@ -67,7 +67,7 @@ void SendStream::on_delivered(wire::Interval bunch, Window& window) {
     return;
   }
   acked_ = acked_beyond_.absorb(bunch.end);
-  std::uint64_t done = first_;
+  std::uint64_t done = acked_ == end() ? acked_ : first_;
   while (done < acked_ && done + message_bytes_at(done) <= acked_) {
     done += message_bytes_at(done);
   }

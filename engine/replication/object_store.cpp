@@ -5,6 +5,7 @@
 
 #include "engine/schema/object.hpp"
 #include "engine/schema/value_codec.hpp"
+#include "engine/wire/prefetch.hpp"
 
 namespace throng::replication {
 namespace {
@@ -17,19 +18,6 @@ constexpr Tick usual_ack_lag = 6;
 
 std::uint16_t lag(Tick tick, Tick from) {
   return static_cast<std::uint16_t>(std::min<Tick>(tick - from, 0xFFFF));
-}
-
-void append(SharedUpdate& update, wire::Code code) {
-  const unsigned used = update.bits;
-  if (used + code.size > SharedUpdate::max_bits) {
-    update.usable = false;
-  } else if (used < wire::word_bits) {
-    update.words[0] |= wire::low_bits(code.value << used, wire::word_bits);
-    update.words[1] |= code.value >> (wire::word_bits - used);
-  } else {
-    update.words[1] |= code.value << (used - wire::word_bits);
-  }
-  update.bits = static_cast<std::uint16_t>(std::min(used + code.size, 0xFFFFU));
 }
 
 /// Writes the bits that say which fields are present, and calls `write(index)` for each that is.
@@ -61,8 +49,38 @@ bool write_present(std::size_t count, IsDue is_due, Flag flag, Write write) {
 
 }  // namespace
 
+struct ObjectStore::Packed {
+  __extension__ using Bits = unsigned __int128;
+
+  Bits bits = 0;
+  unsigned size = 1;  ///< The head of a plain update is one zero.
+  bool any = false;
+  bool large = false;
+  Tick newest_left_out = 0;  ///< The last change of a field that the rights allow, but is not here.
+
+  /// What does not fit is garbage, and only its size counts.
+  void append(std::uint64_t value, unsigned count) {
+    bits |= Bits{value} << (size % 128);
+    size += count;
+  }
+  [[nodiscard]] bool usable() const { return !large && size <= SharedUpdate::max_bits; }
+  [[nodiscard]] std::uint64_t word(unsigned index) const {
+    return wire::low_bits(static_cast<std::uint64_t>(bits >> (index * wire::word_bits)),
+                          wire::word_bits);
+  }
+};
+
 ObjectStore::ObjectStore(const schema::ClassLayout& layout)
-    : layout_(layout), field_count_(layout.fields.size()) {}
+    : layout_(layout), field_count_(layout.fields.size()) {
+  for (const Value& value : layout.fields) {
+    const bool narrow = value.storage == Storage::narrow;
+    shapes_.push_back(
+        {.right = value.audience == Audience::initial_only ? 0 : value.right,
+         .bits = static_cast<std::uint8_t>(narrow ? value.fixed_bits : wire::word_bits),
+         .is_position = value.storage == Storage::position,
+         .is_large = !narrow});
+  }
+}
 
 ObjectStore::~ObjectStore() {
   for (std::uint32_t row = 0; row < live_.size(); ++row) {
@@ -134,6 +152,14 @@ Vec3 ObjectStore::position(std::uint32_t row) const {
           .z = static_cast<float>(z * step)};
 }
 
+void ObjectStore::prefetch(std::uint32_t row) const {
+  const Field* fields = fields_.data() + first_field(row);
+  wire::prefetch(fields, fields + std::min<std::size_t>(field_count_, 16));
+  if (layout_.position) {
+    wire::prefetch_object(tracks_[row]);
+  }
+}
+
 ObjectStore::Change ObjectStore::freeze(std::uint32_t row, Freezer& freezer) {
   const void* object = state(row);
   Field* field = fields_.data() + first_field(row);
@@ -190,44 +216,73 @@ void ObjectStore::touch_all(std::uint32_t row, Tick tick) {
   }
 }
 
+// Which fields have changed cannot be predicted, so each is masked in or out without a branch.
+inline ObjectStore::Packed ObjectStore::pack(std::uint32_t row, Tick since, schema::Rights rights,
+                                             unsigned tier) const {
+  const Field* fields = fields_.data() + first_field(row);
+  Packed packed;
+  for (std::size_t first = 0; first < field_count_; first += field_group) {
+    const Packed::Bits bits_before = packed.bits;
+    const unsigned size_before = packed.size;
+    const bool grouped = field_count_ > field_group;
+    if (grouped) {
+      packed.append(1, 1);
+    }
+    std::uint64_t any = 0;
+    for (std::size_t index = first; index < std::min(first + field_group, field_count_); ++index) {
+      const Shape shape = shapes_[index];
+      const Tick changed = (shape.right & rights) != 0 ? fields[index].changed : 0;
+      const std::uint64_t due = 0 - static_cast<std::uint64_t>(changed > since);
+      wire::Code code{.value = fields[index].bits, .size = shape.bits};
+      if (shape.is_position && tier != whole_tier) {
+        code = tracks_[row].short_code(tier);
+      } else if (shape.is_large) {
+        packed.large = packed.large || due != 0;
+      }
+      packed.append(((code.value << 1U) | 1U) & due, 1 + static_cast<unsigned>(code.size & due));
+      packed.newest_left_out = std::max(packed.newest_left_out, changed & ~due);
+      any |= due;
+    }
+    if (grouped && any == 0) {
+      packed.bits = bits_before;
+      packed.size = size_before + 1;
+    }
+    packed.any = packed.any || any != 0;
+  }
+  return packed;
+}
+
 SharedUpdate ObjectStore::share(std::uint32_t row, schema::Rights rights, Tick tick, Tick born,
                                 Tick floor) const {
-  const Field* fields = fields_.data() + first_field(row);
-  rights &= ~schema::right_of(Audience::initial_only);
-  SharedUpdate update{.changed = tick, .bits = 1, .usable = floor < tick};
-  Tick sent_from = std::max(floor, born);
+  unsigned tier = whole_tier;
   Tick acked_from = born;
+  if (layout_.position && changed(row, *layout_.position) == tick) {
+    const PositionTrack& track = tracks_[row];
+    tier =
+        track.tier_for(std::max({born, track.known_from(), tick - std::min(tick, usual_ack_lag)}));
+    acked_from = tier == whole_tier ? born : std::max(born, track.valid_from(tier));
+  }
+  const Packed packed = pack(row, tick - 1, rights, tier);
+  return {.changed = tick,
+          .words = {packed.word(0), packed.word(1)},
+          .sent_lag = lag(tick, std::max({floor, born, packed.newest_left_out})),
+          .acked_lag = lag(tick, acked_from),
+          .bits = static_cast<std::uint16_t>(std::min(packed.size, 0xFFFFU)),
+          .usable = floor < tick && packed.any && packed.usable()};
+}
 
-  const auto is_due = [&](std::size_t index) {
-    const bool visible = (layout_.fields[index].right & rights) != 0;
-    const Tick changed = visible ? fields[index].changed : 0;
-    sent_from = changed == tick ? sent_from : std::max(sent_from, changed);
-    return changed == tick;
-  };
-  const auto flag = [&](bool set) { append(update, {.value = set ? 1U : 0U, .size = 1}); };
-  const auto write = [&](std::size_t index) {
-    const Value& value = layout_.fields[index];
-    if (value.storage == Storage::narrow) {
-      append(update, {.value = fields[index].bits, .size = value.fixed_bits});
-      return;
-    }
-    if (value.storage == Storage::position) {
-      const PositionTrack& track = tracks_[row];
-      const unsigned tier = track.tier_for(
-          std::max({born, track.known_from(), tick - std::min(tick, usual_ack_lag)}));
-      if (tier != whole_tier) {
-        append(update, track.short_code(tier));
-        acked_from = std::max(acked_from, track.valid_from(tier));
-        return;
-      }
-    }
-    update.usable = false;
-    append(update, {.size = wire::word_bits});
-  };
-  update.usable = write_present(field_count_, is_due, flag, write) && update.usable;
-  update.sent_lag = lag(tick, sent_from);
-  update.acked_lag = lag(tick, acked_from);
-  return update;
+std::optional<bool> ObjectStore::write_short(std::uint32_t row, const Recipient& recipient,
+                                             wire::BitBuffer& out) const {
+  const unsigned tier = layout_.position ? tracks_[row].tier_for(recipient.acked) : whole_tier;
+  const Packed packed = pack(row, recipient.sent, recipient.rights, tier);
+  if (!packed.usable()) {
+    return std::nullopt;
+  }
+  out.write({.value = packed.word(0), .size = std::min(packed.size, wire::word_bits)});
+  if (packed.size > wire::word_bits) {
+    out.write({.value = packed.word(1), .size = packed.size - wire::word_bits});
+  }
+  return packed.any;
 }
 
 bool ObjectStore::is_due(const Value& value, const Field& field, const Recipient& recipient,

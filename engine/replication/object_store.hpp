@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "engine/replication/frozen_array.hpp"
@@ -31,8 +32,22 @@ struct alignas(32) SharedUpdate {
   std::uint16_t bits = 0;  ///< Of the last change, even if it cannot be shared.
   bool usable = false;
 
-  [[nodiscard]] bool serves(Tick sent, Tick acked) const {
-    return usable && sent + sent_lag >= changed && acked + acked_lag >= changed;
+  /// 1 if it does not serve that client, else 0.
+  [[nodiscard]] std::uint32_t excludes(Tick sent, Tick acked) const {
+    return (usable ? 0U : 1U) | (sent + sent_lag < changed ? 1U : 0U) |
+           (acked + acked_lag < changed ? 1U : 0U);
+  }
+
+  /// With the code of its slot in front.
+  void write(wire::Code gap, wire::BitWriter& writer) const {
+    if (gap.size + bits <= wire::word_bits) [[likely]] {
+      writer.write({.value = gap.value | (words[0] << gap.size), .size = gap.size + bits});
+      return;
+    }
+    const unsigned low = bits < wire::word_bits ? bits : wire::word_bits;
+    writer.write(gap);
+    writer.write({.value = words[0], .size = low});
+    writer.write({.value = words[1], .size = bits - low});
   }
 };
 
@@ -78,6 +93,9 @@ class ObjectStore {
   /// A field's whole value, as schema::encode() writes it.
   void write_value(std::uint32_t row, std::size_t index, wire::BitBuffer& out) const;
 
+  /// What writing its fields reads.
+  void prefetch(std::uint32_t row) const;
+
   Change freeze(std::uint32_t row, Freezer& freezer);
   /// Makes the position count as changed, and travel whole.
   void cut_position(std::uint32_t row, Tick tick);
@@ -88,6 +106,10 @@ class ObjectStore {
   /// use to a client that lacks anything from `floor` or earlier, or from before `born`.
   [[nodiscard]] SharedUpdate share(std::uint32_t row, schema::Rights rights, Tick tick, Tick born,
                                    Tick floor) const;
+  /// Writes a plain update, head and all, for a client that has the object, if it is short and has
+  /// no large field. Returns whether any field is present, or nothing if write() must do it.
+  [[nodiscard]] std::optional<bool> write_short(std::uint32_t row, const Recipient& recipient,
+                                                wire::BitBuffer& out) const;
   /// Returns whether any field is present. A spawn leaves out narrow fields equal to `baseline`.
   bool write(std::uint32_t row, const Recipient& recipient, const schema::Baseline* baseline,
              wire::BitBuffer& out) const;
@@ -100,6 +122,19 @@ class ObjectStore {
     std::uint64_t bits = 0;
   };
 
+  /// What pack() needs to know of a field.
+  struct Shape {
+    schema::Rights right = 0;  ///< None for a field that only a spawn has.
+    std::uint8_t bits = 0;
+    bool is_position = false;
+    bool is_large = false;
+  };
+
+  struct Packed;
+
+  /// A plain update with the fields changed after `since`. `tier` is the position's.
+  [[nodiscard]] Packed pack(std::uint32_t row, Tick since, schema::Rights rights,
+                            unsigned tier) const;
   void add_row();
   bool freeze_large(std::uint32_t row, const schema::Value& value, const void* memory,
                     Freezer& freezer);
@@ -117,6 +152,7 @@ class ObjectStore {
 
   const schema::ClassLayout& layout_;
   std::size_t field_count_;
+  std::vector<Shape> shapes_;
   std::vector<std::byte*> chunks_;
   std::vector<Field> fields_;
   std::vector<PositionTrack> tracks_;

@@ -58,21 +58,18 @@ class PositionTrack {
       return whole_tier;
     }
     const Tick distance = (moved_at_ - std::min(moved_at_, acked)) * speed();
-    unsigned tier = 0;
-    while (tier < whole_tier && distance > reach(tier)) {
-      ++tier;
-    }
-    return tier;
+    return (distance > reach(0) ? 1U : 0U) + (distance > reach(1) ? 1U : 0U) +
+           (distance > reach(2) ? 1U : 0U);
   }
 
   /// With the tier in front.
   [[nodiscard]] wire::Code short_code(unsigned tier) const {
-    wire::Code code{.value = tier, .size = 2};
-    for (const std::int32_t part : steps_) {
-      code.value |= wire::low_bits(static_cast<std::uint32_t>(part), tier_bits[tier]) << code.size;
-      code.size += tier_bits[tier];
-    }
-    return code;
+    const unsigned bits = tier_bits[tier];
+    const auto part = [&](std::size_t axis) {
+      return std::uint64_t{static_cast<std::uint32_t>(steps_[axis]) & ((1U << bits) - 1)};
+    };
+    return {.value = tier | ((part(0) | ((part(1) | (part(2) << bits)) << bits)) << 2U),
+            .size = 2 + (3 * bits)};
   }
 
   [[nodiscard]] const schema::Steps& steps() const { return steps_; }

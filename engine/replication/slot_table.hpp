@@ -9,12 +9,13 @@
 #include <vector>
 
 #include "engine/replication/actor.hpp"
+#include "engine/wire/prefetch.hpp"
 #include "relevancy/flat_map.hpp"
 
 namespace throng::replication {
 
 /// What one connection has been sent of one actor. Its number is the actor's channel on the wire.
-struct Slot {
+struct alignas(32) Slot {
   enum Flag : std::uint16_t {  // NOLINT(*-use-enum-class): a set of bits.
     touched = 1U << 0U,        ///< Something was sent, so the client may have the actor.
     known = 1U << 1U,          ///< The client has it for sure.
@@ -54,12 +55,25 @@ struct Slot {
   }
 };
 
+/// Its bit in the word of its block of 64.
+constexpr std::uint64_t bit_of(std::uint32_t slot) {
+  return std::uint64_t{1} << (slot % 64);
+}
+
+/// In rising order.
+template <class Visit>
+void for_each_slot(std::size_t block, std::uint64_t word, Visit visit) {
+  for (const auto first = static_cast<std::uint32_t>(block * 64); word != 0; word &= word - 1) {
+    visit(first + static_cast<unsigned>(std::countr_zero(word)));
+  }
+}
+
 /// A set of slot numbers.
 class SlotSet {
  public:
   void add_block() { words_.push_back(0); }
   void set(std::uint32_t slot, bool member = true) {
-    const std::uint64_t bit = std::uint64_t{1} << (slot % 64);
+    const std::uint64_t bit = bit_of(slot);
     words_[slot / 64] = member ? words_[slot / 64] | bit : words_[slot / 64] & ~bit;
   }
   [[nodiscard]] bool has(std::uint32_t slot) const {
@@ -71,12 +85,11 @@ class SlotSet {
   template <class Visit>
   void for_each(Visit visit) const {
     for (std::size_t block = 0; block < words_.size(); ++block) {
-      for (std::uint64_t word = words_[block]; word != 0; word &= word - 1) {
-        visit(static_cast<std::uint32_t>((block * 64) +
-                                         static_cast<unsigned>(std::countr_zero(word))));
-      }
+      for_each_slot(block, words_[block], visit);
     }
   }
+  [[nodiscard]] std::size_t blocks() const { return words_.size(); }
+  void prefetch() const { wire::prefetch_items(words_); }
 
  private:
   std::vector<std::uint64_t> words_;
@@ -100,6 +113,7 @@ class SlotTable {
   }
   [[nodiscard]] Slot& operator[](std::uint32_t slot) { return slots_[slot]; }
   [[nodiscard]] const Slot& operator[](std::uint32_t slot) const { return slots_[slot]; }
+  [[nodiscard]] Slot* data() { return slots_.data(); }
   /// By slot; `no_actor` where there is none.
   [[nodiscard]] std::span<const ActorIndex> actors() const { return actors_; }
   [[nodiscard]] schema::Rights& rights(std::uint32_t slot) { return rights_[slot]; }
@@ -110,6 +124,7 @@ class SlotTable {
   /// Taken slots whose actor is gone.
   [[nodiscard]] std::size_t unlinked() const { return taken_count_ - by_actor_.size(); }
 
+  [[nodiscard]] const SlotSet& taken_slots() const { return taken_; }
   /// Those whose actor is awake, or has something unsent. Only these cost a tick anything.
   [[nodiscard]] SlotSet& active() { return active_; }
   [[nodiscard]] const SlotSet& active() const { return active_; }
@@ -120,7 +135,15 @@ class SlotTable {
   /// Those whose class has a filter.
   [[nodiscard]] SlotSet& screened() { return screened_; }
 
+  void prefetch_slots(std::size_t block, std::uint64_t word) const;
+  void prefetch_actors(std::size_t block, std::uint64_t word) const;
+  /// What opening and closing slots touches, but for each actor's own.
+  void prefetch_sets() const;
+  void prefetch_place_of(ActorIndex actor) const { by_actor_.prefetch(actor); }
+
  private:
+  void add_block();
+
   std::vector<Slot> slots_;
   std::vector<ActorIndex> actors_;
   SlotSet active_;
@@ -130,7 +153,7 @@ class SlotTable {
   SlotSet taken_;
   std::size_t taken_count_ = 0;
   std::vector<schema::Rights> rights_;
-  std::vector<bool> busy_blocks_;
+  SlotSet busy_;                              ///< The first slot of each block for busy actors.
   std::array<std::size_t, 2> search_from_{};  ///< No earlier block of that kind has room.
   relevancy::FlatMap<ActorIndex, std::uint32_t> by_actor_;
 };

@@ -26,6 +26,7 @@ bool View::reject(ActorIndex actor, std::uint32_t channel, std::uint8_t epoch) {
       slots_[*slot].has(Slot::rejected)) {
     return false;
   }
+  convoy_.leave(slots_, *slot);
   slots_[*slot].set(Slot::rejected);
   leave_first_view(*slot);
   return true;
@@ -46,7 +47,7 @@ double View::longest_wait(Tick tick) const {
   const auto next = static_cast<std::uint32_t>((tick + 1) * relevancy::subticks);
   std::int32_t longest = 0;
   slots_.active().for_each([&](std::uint32_t number) {
-    const Slot& slot = slots_[number];
+    const Slot slot = this->slot(number);
     if (slot.sent != tick && !slot.has(Slot::silent | Slot::takes_turns)) {
       longest = std::max(longest, static_cast<std::int32_t>(next - slot.due));
     }
@@ -55,11 +56,6 @@ double View::longest_wait(Tick tick) const {
 }
 
 void View::update(const Round& round) {
-  // Thousands of views do not fit the cache. Asked for together, the misses overlap.
-  slots_.active().for_each([&](std::uint32_t slot) {
-    __builtin_prefetch(&slots_[slot], 1);
-    __builtin_prefetch(&round.world.shared()[slots_.actors()[slot]]);
-  });
   settle(round);
   if (!running_) {
     attention_.clear();
@@ -100,7 +96,8 @@ void View::update(const Round& round) {
 void View::settle(const Round& round) {
   for (auto& outcomes = round.link.state_outcomes(); !outcomes.empty(); outcomes.pop()) {
     log_.settle_frame(
-        outcomes.front() != 0, slots_, [&](std::uint32_t slot) { on_spawned(round, slot); },
+        outcomes.front() != 0, slots_, convoy_,
+        [&](std::uint32_t slot) { on_spawned(round, slot); },
         [&](std::uint32_t slot) { activate(round, slot); });
   }
   if (!snapshots_.empty()) {
@@ -108,12 +105,17 @@ void View::settle(const Round& round) {
   }
   std::vector<std::uint32_t>& closed = round.link.channels().closed_slots();
   for (const std::uint32_t slot : closed) {
+    wire::prefetch(&slots_[slot]);
+    slots_.prefetch_place_of(slots_.actors()[slot]);
+  }
+  for (const std::uint32_t slot : closed) {
     gather_now_ = gather_now_ || slots_[slot].has(Slot::wanted_again);
     slots_[slot].set(Slot::closing, false);
     if (!slots_[slot].has(Slot::spent)) {
       slots_.free(slot);
     }
   }
+  has_closing_ = has_closing_ && closed.empty();
   closed.clear();
 }
 
@@ -168,6 +170,7 @@ void View::set_pause(const Round& round, std::uint32_t number, unsigned cause, b
   if (slot.has(Slot::any_pause) == was_paused) {
     return;
   }
+  convoy_.leave(slots_, number);
   if (slot.has(Slot::touched)) {
     send_signal(round, number, was_paused ? ActorMessage::resumed : ActorMessage::paused);
   }
@@ -182,6 +185,7 @@ void View::close(const Round& round, std::uint32_t number, DespawnReason reason)
   Slot& slot = slots_[number];
   const bool for_good =
       stopping_ || round.world.actor(slots_.actors()[number]).life != Life::replicated;
+  convoy_.leave(slots_, number);
   leave_first_view(number);
   out_of_range_since_.erase(number);
   const bool handed_over = slot.has(Slot::spent) && !slot.has(Slot::closing);
@@ -205,6 +209,7 @@ void View::close(const Round& round, std::uint32_t number, DespawnReason reason)
   notices_.names_first =
       notices_.names_first || (told != DespawnReason::out_of_view && named_assets_.size() != 0);
   slot.set(Slot::closing);
+  has_closing_ = true;
   slot.set(Slot::farewell, reason != DespawnReason::out_of_view);
   slots_.active().set(number, false);
   slots_.screened().set(number, false);

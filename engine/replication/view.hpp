@@ -36,13 +36,25 @@ struct ViewScratch {
     std::size_t bits = 0;
   };
 
+  /// An update of the convoy, with the code of its slot in front.
+  struct Load {
+    std::uint64_t word = 0;  ///< All of it, if it fits.
+    std::uint32_t bits = 0;
+    std::uint32_t slot = 0;
+  };
+
   relevancy::GatherScratch gather;
   relevancy::Selector selector;
-  std::vector<relevancy::Candidate> candidates;
+  std::vector<relevancy::Candidate> candidate_room;  ///< It never shrinks.
+  std::span<relevancy::Candidate> candidates;
+  std::vector<Load> load_room;
+  std::span<Load> loads;
+  std::vector<std::uint64_t> regulars;  ///< For Convoy::on_written().
   std::vector<Encoded> encoded;
   wire::BitBuffer updates;
   wire::BitBuffer message;
   std::vector<std::uint32_t> slots;
+  std::vector<relevancy::Sighting> entering;
   std::vector<ActorId> ids;
   std::vector<std::uint8_t> passes;
   std::vector<std::uint8_t> passes_any;
@@ -103,11 +115,18 @@ class View {
   [[nodiscard]] std::size_t postponed_bytes() const { return postponed_bytes_; }
   /// In ticks, of the updates that were due in `tick`, the last one written, and did not go.
   [[nodiscard]] double longest_wait(Tick tick) const;
+  [[nodiscard]] bool gathers_in(std::uint64_t round) const {
+    return gather_now_ || round >= next_gather_;
+  }
+  /// The ticks in its Slots may be out of date. Those of slot() are not.
   [[nodiscard]] const SlotTable& slots() const { return slots_; }
+  [[nodiscard]] Slot slot(std::uint32_t number) const { return convoy_.current(slots_, number); }
   [[nodiscard]] const relevancy::Viewer& viewer() const { return watchers_.viewer; }
 
   // Step 5, in this order.
 
+  /// Ahead of this view's turn. Its own members have been fetched.
+  void prefetch(const World& world, std::uint64_t round, wire::Fetch step) const;
   /// Takes in the fate of earlier packets, opens and closes slots, and queues calls.
   void update(const Round& round);
   /// Writes the most urgent updates that fit. True if what is left should be saved.
@@ -141,6 +160,16 @@ class View {
     std::vector<std::byte> bytes{};
   };
 
+  struct Demand {
+    std::size_t bits = 0;  ///< A low estimate.
+    bool needs_encoding = false;
+  };
+
+  struct Choice {
+    bool limited = false;  ///< The budget left some out.
+    bool saving = false;
+  };
+
   // view.cpp: what has become of what was sent.
   void settle(const Round& round);
   void settle_snapshots(const Round& round);
@@ -153,11 +182,16 @@ class View {
   void report_whole(const Round& round);
   [[nodiscard]] bool is_whole(const Round& round, ActorIndex actor) const;
 
+  void prefetch_slots(const World& world, bool gathers) const;
+  void prefetch_actors(const World& world, bool gathers) const;
+
   // view_membership.cpp: who is in view, and with what rights.
   void update_members(const Round& round);
   void place_eyes(const Round& round);
   void collect_attention(const Round& round);
   void gather(const Round& round);
+  void let_go(const Round& round, std::span<const std::uint32_t> slots);
+  void let_in(const Round& round);
   void admit_carriers(const Round& round);
   [[nodiscard]] bool lacks_carrier(const Round& round, ActorIndex actor) const;
   void review(const Round& round, ActorIndex actor);
@@ -184,15 +218,28 @@ class View {
   void name_assets(const Round& round, std::uint32_t slot, wire::BitReader update);
   void name_assets(const Round& round, const QueuedCall& call);
 
-  // view_write.cpp: state.
-  [[nodiscard]] std::size_t collect_candidates(const Round& round);
+  // view_convoy.cpp: the state of those that are sent in every tick.
+  /// Drops those that the shared update does not serve. Returns the bits that the rest need.
+  [[nodiscard]] std::size_t load_convoy(const Round& round);
+  void emit_convoy(const Round& round, link::Flight& flight);
+  [[nodiscard]] std::size_t emit_convoy_frame(const Round& round, link::Flight& flight,
+                                              std::span<const ViewScratch::Load> rest);
+
+  // view_write.cpp: the state of all others.
+  [[nodiscard]] Choice choose(const Round& round, std::size_t budget);
+  [[nodiscard]] Demand collect_candidates(const Round& round);
+  /// Whether a slot with an unusual flag may be a candidate at all.
+  [[nodiscard]] bool may_speak(const Round& round, std::uint32_t number);
   /// Whether its next update would name a parent that is still on its way to the client.
   [[nodiscard]] bool awaits_carrier(const Round& round, std::uint32_t slot) const;
-  [[nodiscard]] bool select(const Round& round, std::size_t cost, std::size_t budget);
+  void select(const Round& round, std::size_t cost, std::size_t budget, Choice& choice);
   [[nodiscard]] std::size_t encode_candidates(const Round& round);
   [[nodiscard]] bool encode(const Round& round, relevancy::Candidate& candidate);
   void send_large_updates(const Round& round);
   void emit(const Round& round, link::Flight& flight);
+  /// Writes one state frame from the front of `rest`, and returns how many it took.
+  [[nodiscard]] std::size_t emit_frame(const Round& round, link::Flight& flight,
+                                       std::span<const relevancy::Candidate> rest);
   void tally_updates(const Round& round);
 
   std::uint32_t connection_;
@@ -205,9 +252,12 @@ class View {
   bool has_filters_ = false;
   bool building_first_view_ = false;
   bool first_gather_ = false;
+  bool has_closing_ = false;  ///< A despawn has gone out since the last were acknowledged.
+  std::uint64_t next_gather_ = 0;
   std::size_t first_view_left_ = 0;
   std::uint32_t resume_slot_ = 0;
   SlotTable slots_;
+  Convoy convoy_;
   UpdateLog log_;
   Watchers watchers_;
   std::vector<Vec3> gathered_from_;

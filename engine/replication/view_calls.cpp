@@ -41,6 +41,7 @@ void View::finish_attention(const Round& round, ActorIndex index) {
   const Actor& actor = round.world.actor(index);
   const News& news = round.world.news();
   Slot& slot = slots_[*number];
+  convoy_.leave(slots_, *number);
   if (parting_ && !slot.has(Slot::ended)) {
     slots_.rights(*number) = rights_for(actor);
   }
@@ -146,6 +147,7 @@ Tick View::assured(std::uint32_t slot) const {
 void View::send_snapshot(const Round& round, std::uint32_t number) {
   const ActorIndex actor = slots_.actors()[number];
   Slot& slot = slots_[number];
+  convoy_.leave(slots_, number);
   // The channel is in order, so this may build on an earlier one that is still on its way.
   const Tick from = assured(number);
   wire::BitBuffer& message = round.scratch.message;

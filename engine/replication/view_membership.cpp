@@ -46,8 +46,12 @@ bool contains(const std::vector<T>& items, T item) {
 
 void View::update_members(const Round& round) {
   place_eyes(round);
-  const std::uint32_t interval = std::max(1U, round.tick_rate / gathers_per_second);
-  gather_now_ = gather_now_ || (round.number + connection_) % interval == 0;
+  if (round.number >= next_gather_) {
+    const std::uint32_t interval = std::max(1U, round.tick_rate / gathers_per_second);
+    const std::uint64_t phase = (round.number + connection_) % interval;
+    next_gather_ = round.number + interval - phase;
+    gather_now_ = gather_now_ || phase == 0;
+  }
   for (const ActorIndex actor : attention_) {
     review(round, actor);
   }
@@ -143,39 +147,73 @@ void View::gather(const Round& round) {
   if (has_riders_) {
     admit_carriers(round);
   }
-  const std::span actors = slots_.actors();
-  for (std::uint32_t slot = 0; slot < actors.size(); ++slot) {
-    if (actors[slot] == no_actor) {
-      continue;
-    }
-    if (Sighting* sighting = sightings.find(actors[slot]); sighting == nullptr) {
-      lose(round, slot);
-    } else {
-      if (slots_.active().has(slot) || slots_.unusual().has(slot) || review_all_) {
+  std::vector<std::uint32_t>& unseen = round.scratch.slots;
+  unseen.clear();
+  const ActorIndex* actors = slots_.actors().data();
+  for (std::size_t block = 0; block < slots_.active().blocks(); ++block) {
+    const std::uint64_t needs_care =
+        review_all_ ? ~std::uint64_t{0}
+                    : slots_.active().word(block) | slots_.unusual().word(block);
+    for_each_slot(block, slots_.taken_slots().word(block), [&](std::uint32_t slot) {
+      Sighting* sighting = sightings.find(actors[slot]);
+      if (sighting == nullptr) [[unlikely]] {
+        if (actors[slot] != no_actor) {
+          unseen.push_back(slot);
+          wire::prefetch(&slots_[slot]);
+          wire::prefetch(&round.world.actor(actors[slot]));
+          round.world.graph().prefetch_profile(actors[slot]);
+          round.link.channels().prefetch_slot(slot);
+        }
+        return;
+      }
+      if ((needs_care & bit_of(slot)) != 0) {
         keep(round, slot, *sighting);
       }
       sighting->enters = false;
-    }
-    if (review_all_ && actors[slot] != no_actor && !slots_[slot].has(Slot::ended)) {
-      review_rights(round, slot);
-    }
+    });
   }
-
-  const News& news = round.world.news();
-  const std::size_t attended = attention_.size();
+  std::vector<Sighting>& entering = round.scratch.entering;
+  entering.clear();
   for (const Sighting& sighting : sightings.all()) {
-    if (sighting.enters) {
-      open(round, sighting);
-      if (news.flags(sighting.actor) != 0 &&
-          !std::ranges::binary_search(std::span(attention_).first(attended), sighting.actor)) {
-        attention_.push_back(sighting.actor);
-      }
+    if (sighting.enters) [[unlikely]] {
+      entering.push_back(sighting);
+      wire::prefetch_object(round.world.actor(sighting.actor));
+      wire::prefetch(&round.world.shared()[sighting.actor]);
+      round.world.graph().prefetch_profile(sighting.actor);
+      slots_.prefetch_place_of(sighting.actor);
     }
   }
+  let_go(round, unseen);
+  let_in(round);
   for (std::size_t index = 0; index < gathered_from_.size(); ++index) {
     gathered_from_[index] = watchers_.viewer.eyes[index].position;
   }
   gather_now_ = review_all_ = first_gather_ = false;
+}
+
+void View::let_go(const Round& round, std::span<const std::uint32_t> slots) {
+  for (const std::uint32_t slot : slots) {
+    lose(round, slot);
+  }
+  for (std::uint32_t slot = 0; review_all_ && slot < slots_.size(); ++slot) {
+    if (slots_.actors()[slot] != no_actor && !slots_[slot].has(Slot::ended)) {
+      review_rights(round, slot);
+    }
+  }
+}
+
+void View::let_in(const Round& round) {
+  const News& news = round.world.news();
+  const std::size_t attended = attention_.size();
+  for (const Sighting& sighting : round.scratch.entering) {
+    const Actor& actor = round.world.actor(sighting.actor);
+    round.world.stores()[actor.class_index]->prefetch(actor.row);
+    open(round, sighting);
+    if (!news.actors().empty() && news.flags(sighting.actor) != 0 &&
+        !std::ranges::binary_search(std::span(attention_).first(attended), sighting.actor)) {
+      attention_.push_back(sighting.actor);
+    }
+  }
 }
 
 // A rider that stays in the margin needs its carriers as much as one that enters.
@@ -283,6 +321,9 @@ void View::set_pace(const Round& round, std::uint32_t number, float distance_squ
       round.world.graph().pace(watchers_.viewer, slots_.actors()[number], distance_squared);
   Slot& slot = slots_[number];
   const auto period = static_cast<std::uint16_t>(std::min(pace.period, 0xFFFFU));
+  if (period != slot.period || pace.takes_turns) {
+    convoy_.leave(slots_, number);
+  }
   if (const auto ahead = static_cast<std::int32_t>(slot.due - round.subtick());
       ahead > 0 && period < slot.period) {
     // It has come nearer, and should not sit out the wait that it had when far.
@@ -331,6 +372,9 @@ void View::review_rights(const Round& round, std::uint32_t number) {
                                            .possessed = actor.owner.possessed,
                                            .seat = actor.owner.seat}
                                      .pack();
+  if (rights != slots_.rights(number) || ownership != slot.ownership) {
+    convoy_.leave(slots_, number);
+  }
   if (slot.has(Slot::touched) && !slot.has(Slot::temporary) &&
       (((rights ^ slots_.rights(number)) & used) != 0 || ownership != slot.ownership)) {
     slot.sent = slot.acked = 0;
@@ -345,6 +389,9 @@ void View::review_rights(const Round& round, std::uint32_t number) {
   slots_.rights(number) = rights;
   slot.ownership = ownership;
   slot.set(Slot::special, ((rights ^ World::public_rights(actor)) & of_fields) != 0);
+  if (slot.has(Slot::special)) {
+    convoy_.leave(slots_, number);
+  }
 
   const bool rides = round.world.parent(index, &Extras::attachment) != no_actor;
   slots_.riders().set(number, rides);

@@ -26,110 +26,110 @@ std::uint32_t slot_of(const ViewScratch& scratch, const Candidate& candidate) {
   return (candidate.tag & is_encoded) != 0 ? scratch.encoded[index].slot : index;
 }
 
-/// Fills state frames, and opens a new one whenever a packet is full.
-class FrameWriter {
- public:
-  FrameWriter(link::Flight& flight, UpdateLog& log, Tick tick)
-      : flight_(flight), log_(log), tick_(tick) {}
-
-  /// Writes the slot's number, and makes room for `bits` after it. False if the budget is used up.
-  [[nodiscard]] bool begin(std::uint32_t slot, std::size_t bits) {
-    wire::Code gap = wire::gamma(slot - next_slot_);
-    if (slot < next_slot_ || used_ + gap.size + bits > room_) [[unlikely]] {
-      finish();
-      gap = wire::gamma(slot);
-      const std::span frame = flight_.begin_state(wire::bytes_for(gap.size + bits));
-      if (frame.empty()) {
-        return false;
-      }
-      writer_ = wire::BitWriter(frame.data());
-      room_ = frame.size() * 8;
-    }
-    writer_.write(gap);
-    used_ += gap.size + bits;
-    next_slot_ = slot + 1;
-    return true;
-  }
-
-  [[nodiscard]] wire::BitWriter& bits() { return writer_; }
-
-  void finish() {
-    if (used_ != 0) {
-      flight_.end_state(wire::bytes_for(used_));
-      log_.end_frame(tick_);
-    }
-    used_ = room_ = 0;
-  }
-
- private:
-  link::Flight& flight_;
-  UpdateLog& log_;
-  Tick tick_;
-  wire::BitWriter writer_{nullptr};
-  std::size_t used_ = 0;
-  std::size_t room_ = 0;
-  std::uint32_t next_slot_ = 0;
-};
+/// None of these may join the convoy.
+constexpr unsigned irregular = Slot::hole | Slot::temporary | Slot::takes_turns;
 
 }  // namespace
 
 bool View::write(const Round& round, link::Flight& flight, std::size_t allowance_bytes) {
   const std::size_t budget =
       (allowance_bytes - std::min(passenger_bytes_.size(), allowance_bytes / 4)) * 8;
-  round.scratch.encoded.clear();
-  round.scratch.updates.clear();
-  // First by low estimates, so that only about a budget's worth is ever encoded; then exactly.
-  bool saving = select(round, collect_candidates(round), budget);
-  if (const std::size_t cost = encode_candidates(round); !round.scratch.encoded.empty()) {
-    saving = select(round, cost, budget) || saving;
+  // The convoy goes only if all else that is due goes too. If not, each update takes its chance.
+  const std::size_t convoy_bits = load_convoy(round);
+  Choice choice{.limited = true};
+  if (convoy_bits <= budget) {
+    choice = choose(round, budget - convoy_bits);
   }
+  if (choice.limited && convoy_bits != 0) {
+    convoy_.disband(slots_);
+    round.scratch.loads = {};
+    choice = choose(round, budget);
+  }
+  round.scratch.regulars.clear();
   emit(round, flight);
+  emit_convoy(round, flight);
+  convoy_.on_written(
+      round.tick,
+      std::span(round.scratch.regulars).first(choice.limited ? 0 : round.scratch.regulars.size()));
   if (round.scratch.tally != nullptr) [[unlikely]] {
     tally_updates(round);
   }
   if (!passengers_.empty()) {
     release_passengers(round);
   }
-  return saving;
+  return choice.saving;
 }
 
-std::size_t View::collect_candidates(const Round& round) {
-  std::vector<Candidate>& candidates = round.scratch.candidates;
-  candidates.clear();
-  const SharedUpdate* updates = round.world.shared();
-  const ActorIndex* actors = slots_.actors().data();
+// First by low estimates, so that only about a budget's worth is ever encoded; then exactly.
+View::Choice View::choose(const Round& round, std::size_t budget) {
+  round.scratch.encoded.clear();
+  round.scratch.updates.clear();
+  Choice choice;
+  const Demand demand = collect_candidates(round);
+  select(round, demand.bits, budget, choice);
+  if (demand.needs_encoding) {
+    select(round, encode_candidates(round), budget, choice);
+  }
+  return choice;
+}
+
+View::Demand View::collect_candidates(const Round& round) {
+  std::vector<Candidate>& room = round.scratch.candidate_room;
+  room.resize(std::max<std::size_t>(room.size(), slots_.size()));
+  Candidate* next = room.data();
+  const SharedUpdate* const updates = round.world.shared();
+  const ActorIndex* const actors = slots_.actors().data();
+  Slot* const slots = slots_.data();
   const std::uint32_t now = round.subtick();
+  const Tick tick = round.tick;
+  const bool has_riders = has_riders_;
   std::size_t total = 0;
-  slots_.active().for_each([&](std::uint32_t number) {
-    Slot& slot = slots_[number];
+  std::uint32_t tags = 0;
+  const auto consider = [&](std::uint32_t number) {
+    Slot& slot = slots[number];
+    if (slot.has(Slot::silent | Slot::temporary | Slot::takes_turns) && !may_speak(round, number))
+        [[unlikely]] {
+      return;
+    }
     const SharedUpdate& update = updates[actors[number]];
     const auto waited = static_cast<std::int32_t>(now - slot.due);
-    if (slot.has(Slot::silent | Slot::temporary | Slot::takes_turns)) [[unlikely]] {
-      if (slot.has(Slot::silent) || (slot.has(Slot::temporary) && slot.sent != 0)) {
-        slots_.active().set(number, false);
-        return;
-      }
-      if (slot.has(Slot::takes_turns) && slot.sent != 0 && slot.sent < update.changed &&
-          waited < slot.patience && !round.world.graph().has_turn(actors[number], round.number)) {
-        return;
-      }
-    }
-    if (slot.sent >= update.changed) {
+    if (slot.sent >= update.changed) [[unlikely]] {
       slot.due = waited > -static_cast<std::int32_t>(subticks) ? now + subticks : slot.due;
-      slots_.active().set(number, update.changed + ticks_awake > round.tick);
-    } else if (waited >= 0) {
-      const bool shared = update.serves(slot.sent, slot.acked) && !slot.has(Slot::special);
-      if (!shared && has_riders_ && slots_.riders().has(number) && awaits_carrier(round, number)) {
-        return;
-      }
-      const std::uint32_t cost =
-          shared ? update.bits
-                 : std::min<std::uint32_t>(update.bits, 256) + (slot.acked == 0 ? spawn_bits : 0);
-      candidates.push_back({.cost = cost, .tag = shared ? number : number | needs_encoding});
-      total += cost;
+      slots_.active().set(number, update.changed + ticks_awake > tick);
+      return;
     }
-  });
-  return total;
+    // In a crowd neither of these can be predicted, so they are worked out without a branch.
+    const std::uint32_t unshared =
+        update.excludes(slot.sent, slot.acked) | (slot.has(Slot::special) ? 1U : 0U);
+    const std::uint32_t due = waited >= 0 ? 1 : 0;
+    if (has_riders && unshared != 0 && slots_.riders().has(number) && awaits_carrier(round, number))
+        [[unlikely]] {
+      return;
+    }
+    next->cost = std::min<std::uint32_t>(update.bits, 256) + (slot.acked == 0 ? spawn_bits : 0);
+    next->tag = number | (unshared * needs_encoding);
+    total += next->cost * due;
+    tags |= next->tag * due;
+    next += due;
+  };
+  for (std::size_t block = 0; block < slots_.active().blocks(); ++block) {
+    for_each_slot(block, slots_.active().word(block) & ~convoy_.members(block), consider);
+  }
+  round.scratch.candidates = {room.data(), next};
+  return {.bits = total, .needs_encoding = (tags & needs_encoding) != 0};
+}
+
+bool View::may_speak(const Round& round, std::uint32_t number) {
+  const Slot& slot = slots_[number];
+  if (slot.has(Slot::silent) || (slot.has(Slot::temporary) && slot.sent != 0)) {
+    slots_.active().set(number, false);
+    return false;
+  }
+  const ActorIndex actor = slots_.actors()[number];
+  return !slot.has(Slot::takes_turns) || slot.sent == 0 ||
+         slot.sent >= round.world.shared()[actor].changed ||
+         static_cast<std::int32_t>(round.subtick() - slot.due) >= slot.patience ||
+         round.world.graph().has_turn(actor, round.number);
 }
 
 bool View::awaits_carrier(const Round& round, std::uint32_t slot) const {
@@ -143,10 +143,10 @@ bool View::awaits_carrier(const Round& round, std::uint32_t slot) const {
          !other.has(Slot::known | Slot::any_pause | Slot::rejected | Slot::ended);
 }
 
-bool View::select(const Round& round, std::size_t cost, std::size_t budget) {
-  std::vector<Candidate>& candidates = round.scratch.candidates;
+void View::select(const Round& round, std::size_t cost, std::size_t budget, Choice& choice) {
+  std::span<Candidate>& candidates = round.scratch.candidates;
   if (candidates.empty()) {
-    return false;
+    return;
   }
   // What the slot numbers will cost, if the chosen are spread evenly.
   const std::size_t span =
@@ -155,7 +155,7 @@ bool View::select(const Round& round, std::size_t cost, std::size_t budget) {
       std::clamp<std::size_t>(budget * candidates.size() / (cost + 1), 1, candidates.size());
   const std::uint32_t gap_bits = wire::gamma(static_cast<std::uint32_t>(span / chosen)).size;
   if (cost + (candidates.size() * gap_bits) <= budget) {
-    return false;
+    return;
   }
 
   const std::uint32_t now = round.subtick();
@@ -172,15 +172,15 @@ bool View::select(const Round& round, std::size_t cost, std::size_t budget) {
     candidate.cost += gap_bits;
   }
   const relevancy::Selection selection = round.scratch.selector.select(candidates, budget);
-  candidates.resize(selection.count);
+  candidates = candidates.first(selection.count);
   for (Candidate& candidate : candidates) {
     candidate.cost -= gap_bits;
   }
-  return selection.saving;
+  choice = {.limited = true, .saving = choice.saving || selection.saving};
 }
 
 std::size_t View::encode_candidates(const Round& round) {
-  std::vector<Candidate>& candidates = round.scratch.candidates;
+  std::span<Candidate>& candidates = round.scratch.candidates;
   std::size_t total = 0;
   std::size_t kept = 0;
   round.scratch.slots.clear();
@@ -190,7 +190,7 @@ std::size_t View::encode_candidates(const Round& round) {
       candidates[kept++] = candidate;
     }
   }
-  candidates.resize(kept);
+  candidates = candidates.first(kept);
   if (!round.scratch.slots.empty()) {
     send_large_updates(round);
   }
@@ -248,7 +248,7 @@ void View::send_large_updates(const Round& round) {
 
 void View::emit(const Round& round, link::Flight& flight) {
   const ViewScratch& scratch = round.scratch;
-  std::vector<Candidate>& candidates = round.scratch.candidates;
+  std::span<Candidate>& candidates = round.scratch.candidates;
   if (resume_slot_ != 0) [[unlikely]] {
     // Start where the last flight ran out, or the highest slots could starve.
     std::ranges::rotate(candidates, std::ranges::partition_point(candidates, [&](const auto& next) {
@@ -256,56 +256,112 @@ void View::emit(const Round& round, link::Flight& flight) {
                         }));
     resume_slot_ = 0;
   }
-  const SharedUpdate* updates = round.world.shared();
-  const ActorIndex* actors = slots_.actors().data();
+  for (std::span<const Candidate> rest = candidates; !rest.empty();) {
+    const std::size_t taken = emit_frame(round, flight, rest);
+    if (taken == 0) {
+      resume_slot_ = slot_of(scratch, rest.front());
+      break;
+    }
+    rest = rest.subspan(taken);
+  }
+}
+
+// Whatever is written as bytes could be any object to the compiler, so all that this loop reads
+// again and again is in local variables.
+std::size_t View::emit_frame(const Round& round, link::Flight& flight,
+                             std::span<const Candidate> rest) {
+  const ViewScratch& scratch = round.scratch;
+  const std::uint32_t first = slot_of(scratch, rest.front());
+  const std::span frame =
+      flight.begin_state(wire::bytes_for(wire::gamma(first).size + rest.front().cost));
+  if (frame.empty()) {
+    return 0;
+  }
+  const SharedUpdate* const updates = round.world.shared();
+  const ActorIndex* const actors = slots_.actors().data();
+  Slot* const slots = slots_.data();
   const Tick tick = round.tick;
   const std::uint32_t earliest = round.subtick() - (subticks - 1);
-  FrameWriter frames(flight, log_, tick);
-  for (const Candidate& candidate : candidates) {
+  wire::BitWriter writer(frame.data());
+  std::size_t room = frame.size() * 8;
+  std::uint32_t after = 0;
+  std::uint32_t block = first / 64;
+  std::uint64_t written = 0;
+  std::uint64_t complete = 0;
+  std::uint64_t regular = 0;
+  const auto end_block = [&](bool ends_frame) {
+    log_.add({tick, written, complete, block, ends_frame});
+    if (regular != 0) {
+      std::vector<std::uint64_t>& regulars = round.scratch.regulars;
+      regulars.resize(std::max<std::size_t>(regulars.size(), block + 1));
+      regulars[block] |= regular;
+    }
+    written = complete = regular = 0;
+  };
+  std::size_t taken = 0;
+  for (const Candidate candidate : rest) {
     const std::uint32_t number = slot_of(scratch, candidate);
-    if (!frames.begin(number, candidate.cost)) {
-      resume_slot_ = number;
+    const wire::Code gap = wire::gamma(number - after);
+    if (number < after || gap.size + candidate.cost > room) [[unlikely]] {
       break;
     }
     if ((candidate.tag & is_encoded) == 0) [[likely]] {
-      const SharedUpdate& update = updates[actors[number]];
-      frames.bits().write(
-          {.value = update.words[0], .size = std::min(candidate.cost, wire::word_bits)});
-      if (candidate.cost > wire::word_bits) {
-        frames.bits().write({.value = update.words[1], .size = candidate.cost - wire::word_bits});
-      }
+      updates[actors[number]].write(gap, writer);
     } else {
       const ViewScratch::Encoded& encoded = scratch.encoded[candidate.tag & tag_mask];
-      wire::copy_bits(scratch.updates.reader(encoded.first_bit), encoded.bits, frames.bits());
+      writer.write(gap);
+      wire::copy_bits(scratch.updates.reader(encoded.first_bit), encoded.bits, writer);
     }
-    Slot& slot = slots_[number];
-    log_.add(number, slot.acked == 0 ? 0 : slot.sent, tick);
+    if (number / 64 != block) [[unlikely]] {
+      end_block(false);
+      block = number / 64;
+    }
+    Slot& slot = slots[number];
+    written |= bit_of(number);
+    complete |= slot.acked == 0 || slot.sent <= slot.acked ? bit_of(number) : 0;
+    const unsigned odd =
+        (candidate.tag & is_encoded) | (slot.flags & irregular) | (slot.period ^ subticks);
+    regular |= odd == 0 ? bit_of(number) : 0;
     slot.sent = tick;
     // The fraction of a tick carries over, so that a rate need not divide the tick rate.
     slot.due =
         (static_cast<std::int32_t>(slot.due - earliest) > 0 ? slot.due : earliest) + slot.period;
     slot.set(Slot::touched);
+    room -= gap.size + candidate.cost;
+    after = number + 1;
+    ++taken;
   }
-  frames.finish();
+  end_block(true);
+  flight.end_state(wire::bytes_for((frame.size() * 8) - room));
+  return taken;
 }
 
 void View::tally_updates(const Round& round) {
   ViewScratch& scratch = round.scratch;
-  for (const Candidate& candidate : scratch.candidates) {
-    const std::uint32_t number = slot_of(scratch, candidate);
-    if (slots_[number].sent != round.tick) {
-      break;  // The flight ran out here.
-    }
-    const ActorIndex actor = slots_.actors()[number];
-    const bool shared = (candidate.tag & is_encoded) == 0;
+  const auto class_in = [&](std::uint32_t slot) {
+    return round.world.actor(slots_.actors()[slot]).class_index;
+  };
+  const auto add_shared = [&](std::uint32_t slot) {
     scratch.message.clear();
-    for (const std::uint64_t word : round.world.shared()[actor].words) {
+    for (const std::uint64_t word : round.world.shared()[slots_.actors()[slot]].words) {
       scratch.message.write(word, wire::word_bits);
     }
-    scratch.tally->add_update(
-        round.world.actor(actor).class_index,
-        shared ? scratch.message.reader()
-               : scratch.updates.reader(scratch.encoded[candidate.tag & tag_mask].first_bit));
+    scratch.tally->add_update(class_in(slot), scratch.message.reader());
+  };
+  for (const ViewScratch::Load& load : scratch.loads) {
+    add_shared(load.slot);
+  }
+  for (const Candidate& candidate : scratch.candidates) {
+    const std::uint32_t slot = slot_of(scratch, candidate);
+    if (slots_[slot].sent != round.tick) {
+      break;  // The flight ran out here.
+    }
+    if ((candidate.tag & is_encoded) == 0) {
+      add_shared(slot);
+    } else {
+      const std::size_t first_bit = scratch.encoded[candidate.tag & tag_mask].first_bit;
+      scratch.tally->add_update(class_in(slot), scratch.updates.reader(first_bit));
+    }
   }
 }
 

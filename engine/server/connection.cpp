@@ -43,6 +43,27 @@ Connection::Connection(link::Admission admission, const ServerConfig& config,
   peer_.ticket = std::move(admission.ticket);
 }
 
+void Connection::prefetch_for_reading(wire::Fetch step) const {
+  link_.prefetch_for_reading(step);
+  if (step == wire::Fetch::members) {
+    wire::prefetch(this, &timed_step_);
+    wire::prefetch(&peer_, &peer_.net_speed);
+  } else if (step == wire::Fetch::buffers) {
+    inbox_.prefetch();
+  }
+}
+
+void Connection::prefetch_for_writing(const WriteContext& context, wire::Fetch step) const {
+  if (step == wire::Fetch::members) {
+    link_.prefetch_for_writing(step, false);
+    wire::prefetch(this, &link_);
+    wire::prefetch(&peer_.session, &peer_.link_ending);
+    return;
+  }
+  link_.prefetch_for_writing(step, peer_.view.gathers_in(context.round));
+  peer_.view.prefetch(context.world, context.round, step);
+}
+
 void Connection::deliver(link::Delivery kind, std::uint32_t number, wire::Bytes bytes,
                          Tick /*tick*/) {
   calls_.spend(1);

@@ -34,22 +34,23 @@ struct Peer {
 
   link::Mailbox mail;
   session::ServerSession session;
-  std::optional<std::uint32_t> net_speed;  ///< A wish that the link has not had yet.
-  std::size_t placed_told = 0;             ///< How many of the destroyed placed actors.
-  bool in_level = false;
-
-  // Copied from the link in each tick.
+  // These three, and `link_ending`, are copied from the link in each tick.
   std::size_t queued_bytes = 0;
   bool link_ended = false;  ///< Set once `mail` holds all that came before the end.
   Address address{};
-  link::Ending link_ending{};
 
+  std::optional<std::uint32_t> net_speed;  ///< A wish that the link has not had yet.
+  std::size_t placed_told = 0;             ///< How many of the destroyed placed actors.
+  bool in_level = false;
   /// Players who still name this connection, leaving ones too. It stays until there are none.
   std::uint32_t references = 0;
   bool watchers_changed = false;
+  replication::View view;
+
+  // A usual tick reads none of these.
+  link::Ending link_ending{};
   std::array<PlayerId, session::max_seats> seats{};
   std::optional<TicketClaims> ticket;
-  replication::View view;
 };
 
 /// One client, on the server. One job has it at a time.
@@ -58,6 +59,9 @@ class Connection final : private link::LinkSink {
   /// Throws whatever the game's packet handlers do.
   Connection(link::Admission admission, const ServerConfig& config,
              std::span<const ChannelOptions> channels, std::uint64_t first_counter, io::Time now);
+
+  void prefetch_for_reading(wire::Fetch step) const;
+  void prefetch_for_writing(const WriteContext& context, wire::Fetch step) const;
 
   void receive(io::Datagram& datagram) { link_.receive(datagram, *this); }
   void settle(io::Time now);

@@ -15,6 +15,8 @@ namespace {
 constexpr std::size_t parallel_connections = 64;
 /// Enough to spread the cost of a system call, and few enough to stay in the cache.
 constexpr std::size_t batch_datagrams = 32;
+constexpr std::size_t connections_per_job = 64;
+constexpr std::uint64_t rounds_between_sorts = 32;
 constexpr std::size_t threads_per_receiver = 8;
 constexpr Address local_address{.family = Address::Family::local, .port = 1};
 
@@ -42,13 +44,26 @@ std::uint32_t burst_packets(const ServerConfig& config) {
          (config.limits.client_packets_per_second / config.server.tick_rate);
 }
 
-/// Between ticks a connection falls out of the cache. This fetches it while another is served.
-void prefetch(const Connection* connection) {
-  const auto* bytes = reinterpret_cast<const std::byte*>(connection);
-  for (std::size_t offset = 0; connection != nullptr && offset < sizeof(Connection); offset += 64) {
-    __builtin_prefetch(bytes + offset, 1);
-  }
+/// Each of the low 21 bits, followed by two zeros.
+std::uint64_t spread(float coordinate) {
+  constexpr float edge = 1 << 30;
+  std::uint64_t bits =
+      static_cast<std::uint32_t>(static_cast<std::int32_t>(std::clamp(coordinate, -edge, edge))) &
+      0x1f'ffffU;
+  bits = (bits | (bits << 32U)) & 0x001f'0000'0000'ffffU;
+  bits = (bits | (bits << 16U)) & 0x001f'0000'ff00'00ffU;
+  bits = (bits | (bits << 8U)) & 0x100f'00f0'0f00'f00fU;
+  bits = (bits | (bits << 4U)) & 0x10c3'0c30'c30c'30c3U;
+  return (bits | (bits << 2U)) & 0x1249'2492'4924'9249U;
 }
+
+/// Along the Z-order curve, which keeps neighbours together at every scale.
+std::uint64_t place_of(const relevancy::Viewer& viewer) {
+  const Vec3 at = viewer.eyes.empty() ? Vec3{} : viewer.eyes.front().position;
+  return spread(at.x) | (spread(at.y) << 1U) | (spread(at.z) << 2U);
+}
+
+void fetch_nothing(const Connection& /*connection*/, wire::Fetch /*step*/) {}
 
 link::ConnectionId id_of(const io::Datagram& packet) {
   return link::read_packet_header(packet.bytes()).value_or(link::PacketHeader{}).id;
@@ -92,28 +107,27 @@ Network::Network(const ServerConfig& config, const schema::Layout& layout,
   }
 }
 
-template <class Job>
-void Network::for_each_shard(Job job) {
-  workers_.for_each(shards_.size(), count() < parallel_connections ? shards_.size() : 1,
-                    [&](std::size_t worker, std::size_t begin, std::size_t end) {
-                      for (std::size_t shard = begin; shard < end; ++shard) {
-                        job(shard, scratch_[worker]);
-                      }
-                      flush(scratch_[worker]);
-                    });
-}
-
-void Network::drain() {
+void Network::read_shards(bool for_game) {
   for (std::optional<Intake>* intake : {&remote_, &local_}) {
     if (*intake) {
       (*intake)->listener().drain(environment_.drain_patience);
     }
   }
+  workers_.for_each(shards_.size(), count() < parallel_connections ? shards_.size() : 1,
+                    [&](std::size_t worker, std::size_t begin, std::size_t end) {
+                      for (std::size_t shard = begin; shard < end; ++shard) {
+                        read_shard(shard, scratch_[worker], for_game);
+                      }
+                    });
+  for (Shard& shard : shards_) {
+    for (; shard.in_order < shard.connections.size(); ++shard.in_order) {
+      order_.push_back({.connection = shard.connections[shard.in_order]});
+    }
+  }
 }
 
 void Network::read() {
-  drain();
-  for_each_shard([&](std::size_t index, Worker& worker) { read_shard(index, worker, true); });
+  read_shards(true);
   noteworthy_.clear();
   for (const Shard& shard : shards_) {
     noteworthy_.insert(noteworthy_.end(), shard.noteworthy.begin(), shard.noteworthy.end());
@@ -130,17 +144,7 @@ void Network::read_shard(std::size_t index, Worker& worker, bool for_game) {
        count == worker.incoming.size() && allowance != 0;) {
     count = routes_.pop(index, worker.incoming);
     allowance -= std::min(allowance, count);
-    for (std::size_t item = 0; item < count; ++item) {
-      if (item + 1 < count) {
-        prefetch(connections_[link::slot_of(id_of(worker.incoming[item + 1]))].get());
-      }
-      io::Datagram& packet = worker.incoming[item];
-      const link::ConnectionId id = id_of(packet);
-      routes_.done(link::slot_of(id));
-      if (Connection* connection = connection_for(packet, id, shard)) {
-        connection->receive(packet);
-      }
-    }
+    receive(std::span(worker.incoming).first(count), shard);
   }
   const io::Time now = environment_.clock->now();
   shard.noteworthy.clear();
@@ -150,6 +154,23 @@ void Network::read_shard(std::size_t index, Worker& worker, bool for_game) {
       shard.noteworthy.push_back(link::slot_of(connection->link().id()));
     }
   }
+}
+
+void Network::receive(std::span<io::Datagram> packets, Shard& shard) {
+  wire::pipeline(
+      packets.size(),
+      [&](std::size_t item, wire::Fetch step) {
+        if (const auto& connection = connections_[link::slot_of(id_of(packets[item]))]) {
+          connection->prefetch_for_reading(step);
+        }
+      },
+      [&](std::size_t item) {
+        const link::ConnectionId id = id_of(packets[item]);
+        routes_.done(link::slot_of(id));
+        if (Connection* connection = connection_for(packets[item], id, shard)) {
+          connection->receive(packets[item]);
+        }
+      });
 }
 
 Connection* Network::connection_for(const io::Datagram& packet, link::ConnectionId id,
@@ -176,19 +197,27 @@ Connection* Network::connection_for(const io::Datagram& packet, link::Connection
   return nullptr;
 }
 
-template <class Write>
-void Network::write_shard(Shard& shard, Worker& worker, Write write) {
-  io::Time now = environment_.clock->now();
-  for (std::size_t item = 0; item < shard.connections.size(); ++item) {
-    Connection* connection = shard.connections[item];
-    prefetch(item + 1 < shard.connections.size() ? shard.connections[item + 1] : nullptr);
-    const bool is_local = connection->link().path().peer.family == Address::Family::local;
-    write(*connection, is_local ? worker.local : worker.remote, now);
-    if (worker.remote.size() + worker.local.size() >= batch_datagrams) {
-      flush(worker);
-      now = environment_.clock->now();
-    }
-  }
+template <class FetchOne, class Write>
+void Network::write_all(FetchOne fetch, Write write) {
+  const auto job = [&](std::size_t index, std::size_t begin, std::size_t end) {
+    Worker& worker = scratch_[index];
+    const std::span turns = std::span(order_).subspan(begin, end - begin);
+    io::Time now = environment_.clock->now();
+    wire::pipeline(
+        turns.size(),
+        [&](std::size_t item, wire::Fetch step) { fetch(*turns[item].connection, step); },
+        [&](std::size_t item) {
+          const Address& peer = turns[item].connection->link().path().peer;
+          const bool is_local = peer.family == Address::Family::local;
+          write(turns[item], worker, is_local ? worker.local : worker.remote, now);
+          if (worker.remote.size() + worker.local.size() >= batch_datagrams) {
+            flush(worker);
+            now = environment_.clock->now();
+          }
+        });
+    flush(worker);
+  };
+  workers_.for_each(order_.size(), connections_per_job, job);
 }
 
 void Network::flush(Worker& worker) {
@@ -204,32 +233,33 @@ void Network::flush(Worker& worker) {
 
 void Network::write(const WriteContext& context) {
   noteworthy_.clear();
-  for_each_shard([&](std::size_t index, Worker& worker) {
-    Shard& shard = shards_[index];
-    bool any_finished = false;
-    write_shard(shard, worker, [&](Connection& connection, link::Outbound& out, io::Time now) {
-      connection.write(context, worker.view, out, now);
-      any_finished = any_finished || connection.finished();
-    });
-    shard.has_finished = any_finished;
-  });
+  const bool sorting = context.round % rounds_between_sorts == 0;
+  write_all([&](const Connection& connection,
+                wire::Fetch step) { connection.prefetch_for_writing(context, step); },
+            [&](Turn& turn, Worker& worker, link::Outbound& out, io::Time now) {
+              turn.connection->write(context, worker.view, out, now);
+              turn.finished = turn.connection->finished();
+              turn.place = sorting ? place_of(turn.connection->peer().view.viewer()) : 0;
+            });
   counted_ticks_ += scratch_[0].view.tally != nullptr ? 1U : 0U;
   remove_finished();
+  if (sorting) {
+    std::ranges::sort(order_, {}, &Turn::place);
+  }
 }
 
 // On one thread, so that the order in which slots come free is always the same.
 void Network::remove_finished() {
   std::vector<link::ConnectionId> finished;
-  for (Shard& shard : shards_) {
-    std::erase_if(shard.connections, [&](Connection* connection) {
-      if (!shard.has_finished || !connection->finished()) {
-        return false;
-      }
-      shard.other_traffic += connection->link().traffic();
-      finished.push_back(connection->link().id());
-      return true;
-    });
-  }
+  std::erase_if(order_, [&](const Turn& turn) {
+    if (turn.finished) {
+      finished.push_back(turn.connection->link().id());
+      Shard& shard = shards_[link::slot_of(finished.back()) % shards_.size()];
+      shard.other_traffic += turn.connection->link().traffic();
+      shard.in_order -= std::erase(shard.connections, turn.connection);
+    }
+    return turn.finished;
+  });
   std::ranges::sort(finished, std::greater(), link::slot_of);
   for (const link::ConnectionId id : finished) {
     const std::unique_ptr connection = std::move(connections_[link::slot_of(id)]);
@@ -247,23 +277,16 @@ void Network::remove_finished() {
 }
 
 void Network::keep_alive(Tick tick) {
-  drain();
-  for_each_shard([&](std::size_t index, Worker& worker) {
-    read_shard(index, worker, false);
-    write_shard(shards_[index], worker,
-                [&](Connection& connection, link::Outbound& out, io::Time now) {
-                  connection.link().write(out, now, tick);
-                });
+  read_shards(false);
+  write_all(fetch_nothing, [&](const Turn& turn, Worker&, link::Outbound& out, io::Time now) {
+    turn.connection->link().write(out, now, tick);
   });
 }
 
 void Network::say_goodbye(Tick tick) {
   gate_.shut();
-  for_each_shard([&](std::size_t index, Worker& worker) {
-    write_shard(shards_[index], worker,
-                [&](Connection& connection, link::Outbound& out, io::Time now) {
-                  connection.link().say_goodbye(CloseReason::server_stopped, out, now, tick);
-                });
+  write_all(fetch_nothing, [&](const Turn& turn, Worker&, link::Outbound& out, io::Time now) {
+    turn.connection->link().say_goodbye(CloseReason::server_stopped, out, now, tick);
   });
 }
 
@@ -276,14 +299,6 @@ std::vector<std::uint32_t> Network::slots() const {
   }
   std::ranges::sort(slots);
   return slots;
-}
-
-std::size_t Network::count() const {
-  std::size_t total = 0;
-  for (const Shard& shard : shards_) {
-    total += shard.connections.size();
-  }
-  return total;
 }
 
 std::pair<std::shared_ptr<io::MemoryNetwork>, Address> Network::local_network() {

@@ -48,7 +48,7 @@ class Network {
   /// Those with something for the game since the last read(), by rising slot.
   [[nodiscard]] std::span<const std::uint32_t> noteworthy() const { return noteworthy_; }
   [[nodiscard]] std::vector<std::uint32_t> slots() const;
-  [[nodiscard]] std::size_t count() const;
+  [[nodiscard]] std::size_t count() const { return order_.size(); }
   [[nodiscard]] link::Gate& gate() { return gate_; }
 
   /// The network of the clients in this process, and the server's address on it.
@@ -71,26 +71,32 @@ class Network {
   struct alignas(128) Shard {
     std::vector<Connection*> connections;
     std::vector<std::uint32_t> noteworthy;
-    bool has_finished = false;
-    Traffic other_traffic;  ///< Of connections that are gone, or never came about.
+    std::size_t in_order = 0;  ///< How many of them, from the front, have a turn in `order_`.
+    Traffic other_traffic;     ///< Of connections that are gone, or never came about.
+  };
+
+  /// Connections are written in order of place, since neighbours read the same actors and cells.
+  struct Turn {
+    std::uint64_t place = 0;
+    Connection* connection = nullptr;
+    bool finished = false;
   };
 
   struct Worker {
-    std::array<io::Datagram, 16> incoming;
+    std::array<io::Datagram, 64> incoming;
     link::Outbound remote;
     link::Outbound local;
     replication::ViewScratch view;
     std::optional<replication::ByteTally> tally;
   };
 
-  template <class Job>
-  void for_each_shard(Job job);
-  void drain();
+  void read_shards(bool for_game);
   void read_shard(std::size_t index, Worker& worker, bool for_game);
+  void receive(std::span<io::Datagram> packets, Shard& shard);
   Connection* connection_for(const io::Datagram& packet, link::ConnectionId id, Shard& shard);
-  /// Calls `write(connection, out, now)` for each, and sends in batches.
-  template <class Write>
-  void write_shard(Shard& shard, Worker& worker, Write write);
+  /// Calls `write(turn, worker, out, now)` for each connection, and sends in batches.
+  template <class FetchOne, class Write>
+  void write_all(FetchOne fetch, Write write);
   void flush(Worker& worker);
   void remove_finished();
 
@@ -103,6 +109,7 @@ class Network {
   link::Gate gate_;
   Routes routes_;
   std::vector<Shard> shards_;
+  std::vector<Turn> order_;
   scheduler::PerWorker<Worker> scratch_;
   std::vector<std::uint32_t> noteworthy_;
   Counts<CloseReason> disconnects_;

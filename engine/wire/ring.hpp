@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <utility>
 #include <vector>
+
+#include "engine/wire/prefetch.hpp"
 
 namespace throng::wire {
 
@@ -18,8 +21,8 @@ class Ring {
   }
 
   void pop(std::size_t count = 1) {
-    first_ = (first_ + count) & mask_;
     size_ -= count;
+    first_ = size_ == 0 ? 0 : (first_ + count) & mask_;  // A short queue keeps to one cache line.
   }
 
   void reserve(std::size_t count) {
@@ -40,6 +43,13 @@ class Ring {
   }
 
   void clear() { size_ = 0; }
+
+  /// The next `count` items to be popped, and the places of the next to be pushed.
+  void prefetch_ends(std::size_t count = 1) const {
+    for (const std::size_t start : {first_, (first_ + size_) & mask_}) {
+      prefetch(items_.data() + start, items_.data() + std::min(start + count, items_.size()));
+    }
+  }
 
   /// Counts from the oldest.
   [[nodiscard]] T& operator[](std::size_t index) { return items_[(first_ + index) & mask_]; }

@@ -1,0 +1,68 @@
+// Fetches what a view's turn will read, while the views before it have theirs.
+#include "engine/replication/view.hpp"
+
+namespace throng::replication {
+namespace {
+
+/// Beyond this many blocks of slots, the processor's own prefetching keeps up with a pass.
+constexpr std::size_t most_blocks = 12;
+/// With more news than this, the lookups overlap by themselves.
+constexpr std::size_t most_news = 16;
+
+}  // namespace
+
+void View::prefetch(const World& world, std::uint64_t round, wire::Fetch step) const {
+  const bool gathers = gathers_in(round);
+  if (step == wire::Fetch::contents) {
+    prefetch_slots(world, gathers);
+  } else if (step == wire::Fetch::referents) {
+    prefetch_actors(world, gathers);
+  } else {
+    slots_.active().prefetch();
+    convoy_.prefetch();
+    log_.prefetch();
+    wire::prefetch_items(watchers_.viewpoints);
+    wire::prefetch_items(watchers_.viewer.eyes);
+    wire::prefetch_items(gathered_from_);
+    if (gathers || has_closing_) {
+      slots_.prefetch_sets();
+      wire::prefetch_items(watchers_.viewer.players);
+    }
+  }
+}
+
+void View::prefetch_slots(const World& world, bool gathers) const {
+  for (const Viewpoint& viewpoint : watchers_.viewpoints) {
+    if (viewpoint.actor && viewpoint.actor.slot < world.slots()) {
+      wire::prefetch(&world.actor(viewpoint.actor.slot));
+      world.graph().prefetch_position(viewpoint.actor.slot);
+    }
+  }
+  for (std::size_t block = 0; block < std::min(slots_.active().blocks(), most_blocks); ++block) {
+    const std::uint64_t active = slots_.active().word(block);
+    if (active != 0 || gathers) {
+      slots_.prefetch_actors(block, gathers ? slots_.taken_slots().word(block) : active);
+      slots_.prefetch_slots(block, gathers ? active : active & ~convoy_.members(block));
+    }
+  }
+  if (const std::span news = world.news().actors(); news.size() <= most_news) {
+    for (const ActorIndex actor : news) {
+      slots_.prefetch_place_of(actor);
+    }
+  }
+}
+
+void View::prefetch_actors(const World& world, bool gathers) const {
+  if (slots_.active().blocks() > most_blocks) {
+    return;
+  }
+  const ActorIndex* const actors = slots_.actors().data();
+  const SharedUpdate* const updates = world.shared();
+  slots_.active().for_each([&](std::uint32_t slot) { wire::prefetch(&updates[actors[slot]]); });
+  if (gathers) {
+    slots_.active().for_each(
+        [&](std::uint32_t slot) { world.graph().prefetch_profile(actors[slot]); });
+  }
+}
+
+}  // namespace throng::replication
