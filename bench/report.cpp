@@ -41,6 +41,16 @@ double BenchReport::bytes_per_update() const {
   return per(server.traffic.bytes_sent, bots.updates);
 }
 
+double BenchReport::enet_ratio() const {
+  return enet ? per(enet->cpu_us_per_connection_tick, server.cpu_us_per_connection_tick()) : 0;
+}
+
+double BenchReport::enet_sockets_ratio() const {
+  return enet && floor
+             ? per(enet->cpu_us_per_connection_tick, floor->sockets_us_per_connection_tick)
+             : 0;
+}
+
 double BenchReport::floor_ratio() const {
   return floor ? per(server.cpu_us_per_connection_tick(), floor->cpu_us_per_connection_tick) : 0;
 }

@@ -95,14 +95,24 @@ struct ServerReport {
 
 struct FloorReport {
   double cpu_us_per_connection_tick = 0;
+  double sockets_us_per_connection_tick = 0;  ///< Without the cipher.
   double sent_datagram_bytes = 0;
   double received_datagram_bytes = 0;
+};
+
+struct EnetReport {
+  double cpu_us_per_connection_tick = 0;
+  double bytes_per_connection_tick = 0;
 };
 
 struct BenchReport {
   ServerReport server{};
   BotsReport bots{};
   std::optional<FloorReport> floor{};
+  std::optional<EnetReport> enet{};
+  double enet_updates_per_snapshot = 0;  ///< As its peers received them.
+  /// With several threads: the part of steps 1 and 3 to 5 in which only one of them worked.
+  std::optional<double> serial_ratio{};
   std::optional<std::uint64_t> junk_datagrams{};
   std::uint32_t threads = 0;
   bool stepped = false;
@@ -112,6 +122,10 @@ struct BenchReport {
   [[nodiscard]] double bytes_per_update() const;
   /// Our cost as a multiple of the floor's. 0 without one.
   [[nodiscard]] double floor_ratio() const;
+  /// Our connections per core as a multiple of ENet's.
+  [[nodiscard]] double enet_ratio() const;
+  /// ENet's cost as a multiple of the floor's socket calls. It shows whether that is a fair rival.
+  [[nodiscard]] double enet_sockets_ratio() const;
 };
 
 /// 0 where there is nothing to divide by.

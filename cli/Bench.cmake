@@ -1,1 +1,2 @@
-target_sources(throng PRIVATE bench.cpp json_report.cpp progress_line.cpp text_report.cpp)
+target_sources(throng PRIVATE
+  bench.cpp huge_pages.cpp json_report.cpp progress_line.cpp text_report.cpp)

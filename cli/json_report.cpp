@@ -114,8 +114,32 @@ void add(Json& json, const bench::BenchReport& report) {
     json["baselines"]["floor"] = {
         {"cpu_us_per_connection_tick", rounded(report.floor->cpu_us_per_connection_tick)},
         {"ratio", rounded(report.floor_ratio())},
+        {"sockets_us_per_connection_tick", rounded(report.floor->sockets_us_per_connection_tick)},
         {"sent_datagram_bytes", rounded(report.floor->sent_datagram_bytes)},
         {"received_datagram_bytes", rounded(report.floor->received_datagram_bytes)}};
+  }
+  if (report.enet) {
+    json["baselines"]["enet"] = {
+        {"cpu_us_per_connection_tick", rounded(report.enet->cpu_us_per_connection_tick)},
+        {"connections_per_core_ratio", rounded(report.enet_ratio())},
+        {"sockets_ratio", rounded(report.enet_sockets_ratio())},
+        {"updates_per_connection_tick", rounded(report.enet_updates_per_snapshot)},
+        {"bytes_per_update", rounded(bench::per(report.enet->bytes_per_connection_tick,
+                                                report.enet_updates_per_snapshot))}};
+  }
+  if (report.serial_ratio) {
+    json["serial_ratio"] = rounded(*report.serial_ratio);
+  }
+}
+
+void add(Json& json, const bench::LimitReport& report) {
+  json["players"] = report.players;
+  json["bottleneck"] = to_string(report.bottleneck);
+  json["trials"] = Json::array();
+  for (const bench::Trial& trial : report.trials) {
+    Json& entry = json["trials"].emplace_back();
+    entry["bottleneck"] = to_string(trial.bottleneck);
+    add(entry, trial.report);
   }
 }
 
@@ -137,6 +161,10 @@ std::string to_json(const bench::BotsReport& report) {
 }
 
 std::string to_json(const bench::BenchReport& report) {
+  return dump(report);
+}
+
+std::string to_json(const bench::LimitReport& report) {
   return dump(report);
 }
 

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "bench/harness/limit.hpp"
 #include "bench/report.hpp"
 #include "bench/script/script_report.hpp"
 
@@ -11,6 +12,7 @@ namespace throng::cli {
 [[nodiscard]] std::string to_json(const bench::ServerReport& report);
 [[nodiscard]] std::string to_json(const bench::BotsReport& report);
 [[nodiscard]] std::string to_json(const bench::BenchReport& report);
+[[nodiscard]] std::string to_json(const bench::LimitReport& report);
 [[nodiscard]] std::string to_json(const bench::ScriptReport& report);
 
 }  // namespace throng::cli

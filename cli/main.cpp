@@ -6,6 +6,7 @@
 
 #include "cli/command_line.hpp"
 #include "cli/commands.hpp"
+#include "cli/huge_pages.hpp"
 #include "host/text_file.hpp"
 
 namespace {
@@ -33,6 +34,7 @@ int complain(const char* message, ExitStatus status) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  throng::cli::use_huge_pages();
   try {
     const ExitStatus status = run_command_line(all_commands(), argc, argv);
     // A key or a report that went to a full disk must not look like success.

@@ -173,7 +173,16 @@ std::string to_text(const BenchReport& report) {
                 fmt::format("bare sockets and cipher take {:.2f} us",
                             report.floor->cpu_us_per_connection_tick));
   }
+  if (report.enet) {
+    rows += row("Against ENet", fmt::format("{:.2f} x", report.enet_ratio()),
+                fmt::format("its connections per core; it takes {:.2f} us, {:.2f} x bare sockets",
+                            report.enet->cpu_us_per_connection_tick, report.enet_sockets_ratio()));
+  }
   rows += server_rows(report.server);
+  if (report.serial_ratio) {
+    rows += row("Serial", fmt::format("{:.1f} %", 100 * *report.serial_ratio),
+                "of the tick but for the game");
+  }
   if (report.junk_datagrams) {
     rows += row("Junk", grouped(*report.junk_datagrams), "datagrams sent at the server");
   }
@@ -185,6 +194,29 @@ std::string to_text(const BenchReport& report) {
   return fmt::format("{}, {}{}\n\n{}\n{}{}", heading(report.server),
                      counted(report.threads, "thread"), report.stepped ? ", stepped" : "", rows,
                      notes(report), last);
+}
+
+std::string to_text(const bench::LimitReport& report) {
+  constexpr std::array<std::string_view, 4> outcomes{
+      "holds", "the server ran out", "the bots ran out", "a bot was refused, dropped or wrong"};
+  const auto outcome = [&](bench::Bottleneck bottleneck) {
+    return outcomes.at(static_cast<std::size_t>(bottleneck));
+  };
+  std::string text = "   Players   Tick p99   Skipped   Bots busy\n";
+  for (const bench::Trial& trial : report.trials) {
+    const ServerReport& server = trial.report.server;
+    text += fmt::format("{:>10}{:>8.1f} ms{:>10}{:>10.0f} %   {}\n", grouped(trial.players()),
+                        server.tick_ms.p99, server.skipped_ticks,
+                        100 * trial.report.bots.busy_ratio, outcome(trial.bottleneck));
+  }
+  text += fmt::format("\nThis machine holds {} in real time.", counted(report.players, "player"));
+  if (report.bottleneck != bench::Bottleneck::none) {
+    text += fmt::format(" With more, {}.", outcome(report.bottleneck));
+  }
+  if (report.bottleneck == bench::Bottleneck::bots) {
+    text += "\nThe server could hold more: try --stepped, or bots on other machines.";
+  }
+  return text + '\n';
 }
 
 std::string to_text(const bench::ScriptReport& report) {

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "bench/harness/limit.hpp"
 #include "bench/report.hpp"
 #include "bench/script/script_report.hpp"
 
@@ -11,6 +12,7 @@ namespace throng::cli {
 [[nodiscard]] std::string to_text(const bench::ServerReport& report);
 [[nodiscard]] std::string to_text(const bench::BotsReport& report);
 [[nodiscard]] std::string to_text(const bench::BenchReport& report);
+[[nodiscard]] std::string to_text(const bench::LimitReport& report);
 [[nodiscard]] std::string to_text(const bench::ScriptReport& report);
 
 /// All that went wrong, and what may fix it, on one line. Empty for a run that passed.

@@ -24,6 +24,7 @@ function(throng_executable name)
   if(NOT THRONG_SANITIZE)
     # First, so that its malloc is the one found. A sanitizer brings its own.
     target_link_libraries(${name} PRIVATE mimalloc)
+    target_compile_definitions(${name} PRIVATE THRONG_MIMALLOC)
   endif()
   target_link_libraries(${name} PRIVATE throng_headers ${arg_LINKS})
   if(name STREQUAL "throng")

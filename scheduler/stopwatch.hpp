@@ -15,6 +15,7 @@ class Stopwatch {
     const Time now = std::chrono::steady_clock::now();
     return now - std::exchange(last_, now);
   }
+  [[nodiscard]] Time last() const { return last_; }
 
  private:
   Time last_ = std::chrono::steady_clock::now();

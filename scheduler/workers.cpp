@@ -8,6 +8,7 @@
 #include "scheduler/cores.hpp"
 #include "scheduler/executor.hpp"
 #include "scheduler/per_worker.hpp"
+#include "scheduler/stopwatch.hpp"
 
 namespace throng::scheduler {
 
@@ -17,7 +18,7 @@ class Workers::Team {
  public:
   Team(std::size_t threads, bool pin) : shares_(threads), executor_(threads, pin) {}
 
-  void for_each(std::size_t items, std::size_t grain, Job job) {
+  void for_each(std::size_t items, std::size_t grain, Job job, std::vector<Stint>& stints) {
     const std::size_t ranges = (items - 1) / grain + 1;
     const std::size_t workers = std::min(shares_.size(), ranges);
     for (std::size_t worker = 0; worker < workers; ++worker) {
@@ -25,6 +26,8 @@ class Workers::Team {
       shares_[worker].end = std::min(ranges * (worker + 1) / workers * grain, items);
     }
     executor_.run(workers, [&](std::size_t worker) {
+      Stopwatch stopwatch;
+      const Time start = stopwatch.last();
       try {
         for (std::size_t turn = 0; turn < workers; ++turn) {
           work_on(shares_[(worker + turn) % workers], worker, grain, job);
@@ -34,7 +37,11 @@ class Workers::Team {
           failure_ = std::current_exception();
         }
       }
+      shares_[worker].stint = {.worker = worker, .start = start, .length = stopwatch.lap()};
     });
+    for (std::size_t worker = 0; worker < workers && stints.size() < stints.capacity(); ++worker) {
+      stints.push_back(shares_[worker].stint);
+    }
     if (failure_) {
       failed_ = false;
       std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -44,7 +51,8 @@ class Workers::Team {
  private:
   struct Share {
     std::atomic<std::size_t> next;
-    std::size_t end;
+    std::size_t end = 0;
+    Stint stint{};
   };
 
   static void work_on(Share& share, std::size_t worker, std::size_t grain, Job job) {
@@ -65,14 +73,24 @@ class Workers::Team {
 
 Workers::Workers(std::size_t threads, bool pin)
     : count_(threads == 0 ? usable_cores() : threads),
-      team_(count_ > 1 ? std::make_unique<Team>(count_, pin) : nullptr) {}
+      team_(count_ > 1 ? std::make_unique<Team>(count_, pin) : nullptr) {
+  constexpr std::size_t most_calls = 8;
+  stints_.reserve(most_calls * count_);
+}
 
 Workers::~Workers() = default;
+
+void Workers::forget_times() {
+  parallel_time_ = {};
+  stints_.clear();
+}
 
 void Workers::for_each(std::size_t items, std::size_t grain, Job job) {
   grain = std::max<std::size_t>(grain, 1);
   if (team_ && items > grain) {
-    team_->for_each(items, grain, job);
+    Stopwatch stopwatch;
+    team_->for_each(items, grain, job, stints_);
+    parallel_time_ += stopwatch.lap();
   } else if (items != 0) {
     job(0, 0, items);
   }

@@ -2,8 +2,11 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "scheduler/function_ref.hpp"
+#include "scheduler/time.hpp"
 
 namespace throng::scheduler {
 
@@ -13,6 +16,13 @@ class Workers {
   /// job(worker, begin, end). No two jobs run at once with the same `worker`, which is below
   /// count(), so it can index a PerWorker.
   using Job = FunctionRef<std::size_t, std::size_t, std::size_t>;
+
+  /// One worker's part in one for_each().
+  struct Stint {
+    std::size_t worker = 0;
+    Time start{};
+    Duration length{};
+  };
 
   /// `threads` includes the caller's; 0 means one for each core that this process may use.
   /// `pin` keeps each of the others on a core, and leaves the first core to the caller.
@@ -28,10 +38,17 @@ class Workers {
   /// Any thread may call it, one at a time, but not from a job. What a job throws is rethrown here.
   void for_each(std::size_t items, std::size_t grain, Job job);
 
+  /// Of the calls that ran on several threads since forget_times(). Only the first few have stints.
+  [[nodiscard]] Duration parallel_time() const { return parallel_time_; }
+  [[nodiscard]] std::span<const Stint> stints() const { return stints_; }
+  void forget_times();
+
  private:
   class Team;
 
   std::size_t count_;
+  Duration parallel_time_{};
+  std::vector<Stint> stints_;
   std::unique_ptr<Team> team_;  ///< Empty with one thread.
 };
 

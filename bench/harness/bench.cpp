@@ -8,6 +8,8 @@
 
 #include <throng/error.hpp>
 
+#include "bench/baselines/enet_server.hpp"
+#include "bench/baselines/floor.hpp"
 #include "bench/harness/child_process.hpp"
 #include "bench/harness/sides.hpp"
 #include "bench/harness/swarm_run.hpp"
@@ -65,20 +67,38 @@ std::unique_ptr<io::Clock> make_clock(bool stepped) {
   return std::make_unique<io::SystemClock>();
 }
 
+bool has_enet(const BenchOptions& options) {
+  return options.baselines && options.workload.kind == WorkloadKind::field &&
+         options.workload.players <= most_enet_players;
+}
+
+std::vector<std::unique_ptr<Baseline>> make_baselines(const BenchOptions& options) {
+  std::vector<std::unique_ptr<Baseline>> baselines;
+  if (options.baselines) {
+    baselines.push_back(std::make_unique<Floor>(options.workload.players));
+  }
+  if (has_enet(options)) {
+    Workload workload = options.workload;
+    workload.tick_rate = options.config.server.tick_rate;
+    baselines.push_back(make_enet_server(workload));
+  }
+  return baselines;
+}
+
 }  // namespace
 
 BenchReport run_bench(BenchOptions options, const ProgressSink& progress) {
   ServerOptions& server_options = options.config.server;
   server_options.listen = "127.0.0.1:0";
   server_options.threads = std::max(server_options.threads, 1U);
-  const std::uint32_t players = options.workload.players;
-  reserve_sockets(std::uint64_t{players} * (options.baselines ? 2 : 1));
+  reserve_sockets(std::uint64_t{options.workload.players} *
+                  (1U + (options.baselines ? 1U : 0U) + (has_enet(options) ? 1U : 0U)));
 
   const std::shared_ptr<Board> board = make_board();
   const Setup setup{.options = options,
                     .board = *board,
                     .clock = std::make_shared<PausableClock>(make_clock(options.stepped)),
-                    .floor = options.baselines ? std::make_unique<Floor>(players) : nullptr};
+                    .baselines = make_baselines(options)};
 
   const std::vector<Core> all_cores = allowed_cores();
   const std::span<const Core> cores(all_cores);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include <throng/server_config.hpp>
 
@@ -22,6 +23,10 @@ struct BenchOptions {
   bool stepped = false;
   bool baselines = false;
   std::uint32_t junk_per_second = 0;
+  /// Where the server's admin page and metrics listen. Empty for none.
+  std::string admin{};
+  /// The file for a trace of the measured ticks. Empty for none.
+  std::string trace{};
 };
 
 /// Runs a server and its bots, each in a process of its own. The caller must have no other thread.

@@ -56,10 +56,10 @@ struct Board {
 
   /// With `stepped`, a tick and a round alternate.
   Turns steps;
-  /// The server sets this to call the bots to a spell of the floor.
-  std::atomic<std::uint32_t> floor_ticks_due = 0;
-  std::atomic<std::size_t> floor_input_bytes = 0;
-  Turns floor_turns;
+  /// The server sets this to call the bots to a spell of the baselines.
+  std::atomic<bool> spell_due = false;
+  std::atomic<std::size_t> spell_input_bytes = 0;
+  Turns spell_turns;
 
   /// The parent reads these once the children have ended.
   BenchReport report{};

@@ -52,6 +52,9 @@ class BotsSide {
       bots.drain(setup_.options.config.policy);
     }
     board_.report.bots = bots.finish();
+    for (const auto& baseline : setup_.baselines) {
+      baseline->report_peers(board_.report);
+    }
     if (junk_) {
       board_.report.junk_datagrams = junk_->sent();
     }
@@ -73,7 +76,7 @@ class BotsSide {
       board_.steps.to_server.pass();
       board_.steps.to_bots.take();
     }
-    follow_floor();
+    follow_baselines();
     if (const Tick tick = board_.server_tick; junk_ && tick + 1 >= window_.first) {
       const Tick ticks = std::min(tick + 1, window_.last) + 1 - window_.first;
       junk_->send_up_to(ticks * setup_.options.junk_per_second / tick_rate_);
@@ -81,27 +84,28 @@ class BotsSide {
     return true;
   }
 
-  void follow_floor() {
-    const std::uint32_t ticks = board_.floor_ticks_due.exchange(0);
-    if (ticks == 0) {
+  void follow_baselines() {
+    if (!board_.spell_due.exchange(false)) {
       return;
     }
     setup_.clock->pause_for([&] {
-      for (std::uint32_t i = 0; i < ticks; ++i) {
-        setup_.floor->peers_round(board_.floor_input_bytes);
-        board_.floor_turns.to_server.pass();
-        board_.floor_turns.to_bots.take();
+      for (const auto& baseline : setup_.baselines) {
+        for (std::uint32_t tick = 0; tick < setup_.spell_ticks(); ++tick) {
+          baseline->peers_round({.received_bytes = board_.spell_input_bytes});
+          board_.spell_turns.to_server.pass();
+          board_.spell_turns.to_bots.take();
+        }
       }
     });
   }
 
-  /// Bots that were all dropped end early, perhaps as the server calls them to the floor. So it is
+  /// Bots that were all dropped end early, perhaps as the server calls them to a spell. So it is
   /// given every turn that it could be waiting for.
   void dismiss_server() {
     board_.bots_done = true;
     board_.steps.to_server.pass();
-    for (std::uint32_t i = 0; i < tick_rate_; ++i) {
-      board_.floor_turns.to_server.pass();
+    for (std::size_t turn = 0; turn < 2 * setup_.baselines.size() * setup_.spell_ticks(); ++turn) {
+      board_.spell_turns.to_server.pass();
     }
   }
 

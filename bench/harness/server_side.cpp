@@ -1,9 +1,12 @@
 #include <cmath>
+#include <optional>
 #include <thread>
 
 #include "bench/harness/server_run.hpp"
 #include "bench/harness/sides.hpp"
+#include "bench/harness/trace.hpp"
 #include "bench/harness/usage.hpp"
+#include "engine/server/server_core.hpp"
 
 namespace throng::bench {
 namespace {
@@ -20,7 +23,12 @@ class ServerSide {
       : setup_(setup),
         board_(setup.board),
         tick_rate_(setup.options.config.server.tick_rate),
-        run_(setup.options.workload, setup.options.config, environment(setup)) {}
+        run_(setup.options.workload, setup.options.config, environment(setup),
+             setup.options.admin) {
+    if (!setup.options.trace.empty()) {
+      trace_.emplace(setup.options.trace);
+    }
+  }
 
   void run() {
     board_.address = run_.server().address();
@@ -32,8 +40,15 @@ class ServerSide {
       run_.stop_measuring();
     }
     board_.report.server = run_.report();
-    if (setup_.floor) {
-      board_.report.floor = setup_.floor->report();
+    for (const auto& baseline : setup_.baselines) {
+      baseline->report_server(board_.report);
+    }
+    if (workers().count() > 1) {
+      const TickTimes& steps = board_.report.server.step_totals;
+      board_.report.serial_ratio = 1 - per(parallel_.count(), (steps.total() - steps.game).count());
+    }
+    if (trace_) {
+      trace_->finish();
     }
   }
 
@@ -47,6 +62,8 @@ class ServerSide {
     return environment;
   }
 
+  scheduler::Workers& workers() { return detail::core_of(run_.server()).workers(); }
+
   bool await_turn() {
     if (setup_.options.stepped) {
       board_.steps.to_server.take();
@@ -55,18 +72,25 @@ class ServerSide {
   }
 
   void after_tick(Tick tick) {
+    if (run_.measuring()) {
+      parallel_ += workers().parallel_time();
+      if (trace_) {
+        trace_->add_tick(run_.server());
+      }
+    }
     const bool closing = run_.measuring() && tick >= board_.window_last;
-    const bool floor_is_due = setup_.floor && run_.measuring() && (closing || tick >= next_floor_);
+    const bool spell_is_due =
+        !setup_.baselines.empty() && run_.measuring() && (closing || tick >= next_spell_);
     if (closing) {
       run_.stop_measuring();
     } else if (!opened_ && tick + 1 >= board_.window_first) {
       opened_ = true;
-      next_floor_ = tick + tick_rate_;
+      next_spell_ = tick + tick_rate_;
       run_.start_measuring();
     }
 
-    // The call to the floor goes up before the tick does, so the bots cannot finish and miss it.
-    const Traffic traffic = floor_is_due ? call_floor() : Traffic{};
+    // The call to a spell goes up before the tick does, so the bots cannot finish and miss it.
+    const DatagramSizes sizes = spell_is_due ? call_spell() : DatagramSizes{};
     board_.server_tick = tick;
     if (setup_.options.stepped) {
       // The clock moves first. Otherwise the receive threads would stamp some of the bots' replies
@@ -74,33 +98,32 @@ class ServerSide {
       setup_.clock->sleep_until(setup_.clock->now() + (io::Duration(1s) / tick_rate_));
       board_.steps.to_bots.pass();
     }
-    if (floor_is_due) {
-      next_floor_ = tick + tick_rate_;
-      lead_floor(mean_size(traffic.bytes_sent, traffic.datagrams_sent));
+    if (spell_is_due) {
+      next_spell_ = tick + tick_rate_;
+      lead_spell(sizes);
     }
   }
 
-  /// Half a second of the floor follows each second of ours, so that both meet the same noise.
-  [[nodiscard]] std::uint32_t floor_ticks() const { return (tick_rate_ + 1) / 2; }
-
-  Traffic call_floor() {
+  DatagramSizes call_spell() {
     const Traffic traffic = run_.traffic_so_far();
-    board_.floor_input_bytes = mean_size(traffic.bytes_received, traffic.datagrams_received);
-    board_.floor_ticks_due = floor_ticks();
-    return traffic;
+    board_.spell_input_bytes = mean_size(traffic.bytes_received, traffic.datagrams_received);
+    board_.spell_due = true;
+    return {.sent_bytes = mean_size(traffic.bytes_sent, traffic.datagrams_sent)};
   }
 
-  void lead_floor(std::size_t datagram_bytes) {
+  void lead_spell(DatagramSizes sizes) {
     const io::Duration cpu_before = process_cpu_time();
     setup_.clock->pause_for([&] {
-      // At our pace, so that its caches cool between ticks as ours do.
+      // At our pace, so that their caches cool between ticks as ours do.
       const io::Duration period = setup_.options.stepped ? 0s : io::Duration(1s) / tick_rate_;
       auto due = std::chrono::steady_clock::now();
-      for (std::uint32_t i = 0; i < floor_ticks(); ++i) {
-        board_.floor_turns.to_server.take();
-        std::this_thread::sleep_until(due += period);
-        setup_.floor->serve_tick(datagram_bytes);
-        board_.floor_turns.to_bots.pass();
+      for (const auto& baseline : setup_.baselines) {
+        for (std::uint32_t tick = 0; tick < setup_.spell_ticks(); ++tick) {
+          board_.spell_turns.to_server.take();
+          std::this_thread::sleep_until(due += period);
+          baseline->serve_tick(sizes, tick != 0);
+          board_.spell_turns.to_bots.pass();
+        }
       }
     });
     run_.discount(process_cpu_time() - cpu_before);
@@ -110,8 +133,10 @@ class ServerSide {
   Board& board_;
   std::uint32_t tick_rate_;
   ServerRun run_;
+  std::optional<Trace> trace_;
+  io::Duration parallel_{};
   bool opened_ = false;
-  Tick next_floor_ = never;
+  Tick next_spell_ = never;
 };
 
 }  // namespace

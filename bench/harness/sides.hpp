@@ -2,21 +2,27 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
+#include "bench/baselines/baseline.hpp"
 #include "bench/harness/bench.hpp"
 #include "bench/harness/board.hpp"
-#include "bench/harness/floor.hpp"
 #include "bench/harness/pausable_clock.hpp"
 
 namespace throng::bench {
 
-/// Made before the fork, so that each side has a copy of the clock and the floor.
+/// Made before the fork, so that each side has a copy of the clock and the baselines.
 struct Setup {
   const BenchOptions& options;
   Board& board;
   std::shared_ptr<PausableClock> clock;
-  /// Null without baselines.
-  std::unique_ptr<Floor> floor;
+  std::vector<std::unique_ptr<Baseline>> baselines;
+
+  /// Half a second of each baseline follows each second of ours, so that all meet the same noise.
+  /// The first tick of such a spell is not measured.
+  [[nodiscard]] std::uint32_t spell_ticks() const {
+    return ((options.config.server.tick_rate + 1) / 2) + 1;
+  }
 };
 
 /// Each fills in its part of `board.report`.

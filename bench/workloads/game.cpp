@@ -1,5 +1,7 @@
 #include "bench/workloads/game.hpp"
 
+#include <algorithm>
+#include <array>
 #include <thread>
 
 #include "bench/workloads/churn/director.hpp"
@@ -97,8 +99,14 @@ void Game::release_pawn(std::uint32_t pawn) {
 }
 
 void Game::write_movers(std::uint32_t first, std::uint32_t end, Tick tick) {
-  for (std::uint32_t mover = first; mover < end; ++mover) {
-    write(mover, tick);
+  constexpr std::uint32_t batch = 64;
+  std::array<Body, batch> bodies;
+  for (; first < end; first += batch) {
+    const std::span moved = std::span(bodies).first(std::min(batch, end - first));
+    world_.move(first, moved, tick);
+    for (std::size_t index = 0; index < moved.size(); ++index) {
+      *server_->edit<Body>(actors_[first + index]) = moved[index];
+    }
   }
 }
 

@@ -1,5 +1,7 @@
 #include "bench/workloads/world.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -42,11 +44,18 @@ double sine(std::uint32_t angle) {
   return cosine(angle - quarter_turn);
 }
 
+std::uint32_t ground_angle(double metres) {
+  return wrapped(metres * (1 / (50 * radians_per_step)));
+}
+
+float ground_height(double sine_of_x, double cosine_of_y) {
+  return static_cast<float>(20 + 10 * sine_of_x * cosine_of_y);
+}
+
 Vec3 on_ground(double x, double y) {
-  constexpr double steps_per_metre = 1 / (50 * radians_per_step);
-  const double z =
-      20 + 10 * sine(wrapped(x * steps_per_metre)) * cosine(wrapped(y * steps_per_metre));
-  return {.x = static_cast<float>(x), .y = static_cast<float>(y), .z = static_cast<float>(z)};
+  return {.x = static_cast<float>(x),
+          .y = static_cast<float>(y),
+          .z = ground_height(sine(ground_angle(x)), cosine(ground_angle(y)))};
 }
 
 float degrees(std::uint32_t angle) {
@@ -77,7 +86,12 @@ ClassId World::class_of(std::uint32_t actor) const {
 }
 
 Body World::body(std::uint32_t actor, Tick tick) const {
-  return actor < movers() ? mover_body(paths_[actor], tick) : prop_body(actor, tick);
+  if (actor >= movers()) {
+    return prop_body(actor, tick);
+  }
+  Body mover;
+  move(actor, {&mover, 1}, tick);
+  return mover;
 }
 
 std::uint64_t World::prop_edits(Tick tick) const {
@@ -103,22 +117,53 @@ World::Path World::draw_path(std::uint32_t mover) const {
           .health_offset = random.next32()};
 }
 
-Body World::mover_body(const Path& path, Tick tick) const {
-  const std::uint32_t heading =
-      path.first_heading + path.turn_per_tick * static_cast<std::uint32_t>(tick);
+// Each step is a loop of its own. In one loop the processor would wait out every polynomial.
+void World::move(std::uint32_t first, std::span<Body> bodies, Tick tick) const {
+  constexpr std::size_t batch = 64;
   // Across the square and back is one period, so a folded coordinate is an angle too.
   const double steps_per_metre = half_turn / side_;
   const double metres_per_step = side_ / half_turn;
-  const std::uint32_t x = wrapped((path.centre_x + path.radius * sine(heading)) * steps_per_metre);
-  const std::uint32_t y =
-      wrapped((path.centre_y - path.radius * cosine(heading)) * steps_per_metre);
-
-  std::uint32_t yaw = x < half_turn ? heading : half_turn - heading;
-  yaw = y < half_turn ? yaw : 0 - yaw;
-  return {.position =
-              on_ground(steps_from_zero(x) * metres_per_step, steps_from_zero(y) * metres_per_step),
-          .yaw = degrees(yaw),
+  for (std::size_t start = 0; start < bodies.size(); start += batch) {
+    const std::size_t count = std::min(batch, bodies.size() - start);
+    const Path* paths = &paths_[first + start];
+    std::array<std::uint32_t, batch> headings;  // NOLINT(*-member-init): each is written first.
+    std::array<std::uint32_t, batch> xs;        // NOLINT(*-member-init)
+    std::array<std::uint32_t, batch> ys;        // NOLINT(*-member-init)
+    std::array<double, batch> sines;            // NOLINT(*-member-init)
+    std::array<double, batch> cosines;          // NOLINT(*-member-init)
+    for (std::size_t i = 0; i < count; ++i) {
+      headings[i] =
+          paths[i].first_heading + paths[i].turn_per_tick * static_cast<std::uint32_t>(tick);
+    }
+    const auto take_sines_and_cosines = [&](const auto& of_sines, const auto& of_cosines) {
+      for (std::size_t i = 0; i < count; ++i) {
+        sines[i] = sine(of_sines[i]);
+        cosines[i] = cosine(of_cosines[i]);
+      }
+    };
+    take_sines_and_cosines(headings, headings);
+    for (std::size_t i = 0; i < count; ++i) {
+      const Path& path = paths[i];
+      const std::uint32_t x = wrapped((path.centre_x + path.radius * sines[i]) * steps_per_metre);
+      const std::uint32_t y = wrapped((path.centre_y - path.radius * cosines[i]) * steps_per_metre);
+      // Mirrored without a branch, which could not be predicted.
+      const std::uint32_t flip_x = 0 - (x >> 31U);
+      const std::uint32_t flip_y = 0 - (y >> 31U);
+      const std::uint32_t yaw = (headings[i] ^ flip_x) - flip_x + (half_turn & flip_x);
+      const double east = steps_from_zero(x) * metres_per_step;
+      const double north = steps_from_zero(y) * metres_per_step;
+      bodies[start + i] = {
+          .position = {.x = static_cast<float>(east), .y = static_cast<float>(north)},
+          .yaw = degrees((yaw ^ flip_y) - flip_y),
           .health = health_after((tick + path.health_offset) / ticks_between_wounds)};
+      xs[i] = ground_angle(east);
+      ys[i] = ground_angle(north);
+    }
+    take_sines_and_cosines(xs, ys);
+    for (std::size_t i = 0; i < count; ++i) {
+      bodies[start + i].position.z = ground_height(sines[i], cosines[i]);
+    }
+  }
 }
 
 Body World::prop_body(std::uint32_t actor, Tick tick) const {

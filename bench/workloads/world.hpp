@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include <throng/types.hpp>
@@ -29,6 +30,8 @@ class World {
 
   [[nodiscard]] ClassId class_of(std::uint32_t actor) const;
   [[nodiscard]] Body body(std::uint32_t actor, Tick tick) const;
+  /// What body() gives for the movers from `first` on, but quicker.
+  void move(std::uint32_t first, std::span<Body> bodies, Tick tick) const;
 
   /// How many edits of props there have been, those of `tick` included.
   [[nodiscard]] std::uint64_t prop_edits(Tick tick) const;
@@ -49,7 +52,6 @@ class World {
   };
 
   [[nodiscard]] Path draw_path(std::uint32_t mover) const;
-  [[nodiscard]] Body mover_body(const Path& path, Tick tick) const;
   [[nodiscard]] Body prop_body(std::uint32_t actor, Tick tick) const;
 
   Workload workload_;

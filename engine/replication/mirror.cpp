@@ -122,9 +122,14 @@ void Mirror::name_asset(AssetId asset, std::string_view name) {
 
 void Mirror::take_state() {
   const std::uint32_t slot = next_slot_ + frame_.gamma();
-  next_slot_ = slot + 1;
+  const std::uint32_t after = std::exchange(next_slot_, slot + 1);
   tick_ = frame_tick_;
-  replicas_.prefetch(slot + 6);
+  // Updates come by rising slot, so those a little ahead are about to be needed.
+  constexpr std::uint32_t lead = 8;
+  for (std::uint32_t ahead = std::max(slot, after + (after == 0 ? 0 : lead)); ahead <= slot + lead;
+       ++ahead) {
+    replicas_.prefetch(ahead);
+  }
   if (frame_.check(frame_.ok() && slot < link::max_slots)) {
     take_update(slot, frame_);
   }

@@ -10,6 +10,7 @@
 
 #include "engine/replication/field_reader.hpp"
 #include "engine/schema/object.hpp"
+#include "engine/wire/prefetch.hpp"
 #include "io/time.hpp"
 
 namespace throng::replication {
@@ -113,15 +114,10 @@ class ReplicaTable {
     return (*blocks_[slot / block_size])[slot % block_size];
   }
 
-  /// Updates come by rising slot, so the one a few ahead is about to be needed.
-  void prefetch([[maybe_unused]] std::uint32_t slot) const {
-#ifdef __GNUC__
+  void prefetch(std::uint32_t slot) const {
     if (slot / block_size < blocks_.size() && blocks_[slot / block_size]) {
-      const Replica& replica = (*blocks_[slot / block_size])[slot % block_size];
-      __builtin_prefetch(&replica, 1);
-      __builtin_prefetch(&replica.small_state.back(), 1);
+      wire::prefetch_object((*blocks_[slot / block_size])[slot % block_size]);
     }
-#endif
   }
 
  private:

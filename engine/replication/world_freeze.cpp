@@ -7,7 +7,7 @@ namespace throng::replication {
 namespace {
 
 /// Fewer actors than this are frozen sooner than another thread could wake.
-constexpr std::size_t actors_per_job = 2048;
+constexpr std::size_t actors_per_job = 1024;
 
 }  // namespace
 

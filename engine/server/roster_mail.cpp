@@ -176,6 +176,7 @@ const Event* Roster::open_call(std::uint32_t connection, wire::Bytes bytes) {
   }
   const Event* event = show({}, actor->owner.player, target.actor);
   event_.data().call_type = world_.layout().calls[index].arguments.held_as.key;
+  event_.data().call = &world_.layout().calls[index];
   event_.data().arguments = arguments_[index].get();
   event_.data().subobject_key = target.key;
   return event;

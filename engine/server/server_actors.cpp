@@ -1,6 +1,7 @@
 // The public Server: actors and subobjects.
 #include <throng/server.hpp>
 
+#include "engine/schema/holding.hpp"
 #include "engine/server/server_core.hpp"
 
 namespace throng {
@@ -295,6 +296,14 @@ void Server::remove(SubobjectId subobject) {
 bool Server::exists(SubobjectId subobject) const {
   return exists(subobject.actor) &&
          core_->world().find_subobject(subobject.actor.slot, subobject.key) != nullptr;
+}
+
+Status Server::call_named(SubobjectId subobject, std::string_view call,
+                          const std::vector<NamedValue>& arguments) {
+  const schema::Layout& layout = core_->world().layout();
+  const std::uint32_t index = layout.call_named(call);
+  return core_->call_at(index, subobject,
+                        schema::make_arguments(layout.calls[index], arguments).get());
 }
 
 }  // namespace throng

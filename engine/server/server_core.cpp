@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "engine/schema/holding.hpp"
 #include "engine/schema/value_codec.hpp"
 #include "engine/server/config_check.hpp"
 #include "engine/server/log.hpp"
@@ -83,6 +82,8 @@ bool ServerCore::begin_tick(bool wait) {
 
   const std::scoped_lock lock(mutex_);
   stopwatch_.lap();
+  tick_started_at_ = stopwatch_.last();
+  workers_.forget_times();
   active_at_ = clock_->now();
   if (stop_by_ && (network_.count() == 0 || active_at_ >= *stop_by_)) {
     stopped_ = true;
@@ -249,11 +250,3 @@ replication::Owner ServerCore::owner_for(PlayerId player, const char* function) 
 }
 
 }  // namespace throng::detail
-
-throng::Status throng::Server::call_named(SubobjectId subobject, std::string_view call,
-                                          const std::vector<NamedValue>& arguments) {
-  const schema::Layout& layout = core_->world().layout();
-  const std::uint32_t index = layout.call_named(call);
-  return core_->call_at(index, subobject,
-                        schema::make_arguments(layout.calls[index], arguments).get());
-}

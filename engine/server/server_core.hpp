@@ -63,6 +63,10 @@ class ServerCore {
   [[nodiscard]] Tick first_counter() const { return first_counter_; }
   [[nodiscard]] bool stopped() const { return stopped_; }
   [[nodiscard]] const TickTimes& tick_times() const { return times_; }
+  /// In real time, whatever the clock.
+  [[nodiscard]] io::Time tick_started_at() const { return tick_started_at_; }
+  /// Their times are those of the last tick.
+  [[nodiscard]] scheduler::Workers& workers() { return workers_; }
   [[nodiscard]] ServerStats stats();
 
   /// Of one that has been checked. It shows in config().
@@ -93,6 +97,7 @@ class ServerCore {
   std::uint64_t round_ = 0;
   bool in_tick_ = false;
   scheduler::Stopwatch stopwatch_;
+  io::Time tick_started_at_{};
   TickTimes times_;
   TickTimes running_times_;
   TickTap tap_;

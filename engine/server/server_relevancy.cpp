@@ -158,7 +158,7 @@ Explanation Server::explain(PlayerId player, ActorId actor) const {
   if (!number || slots[*number].has(Slot::ended)) {
     return result;
   }
-  const Slot& slot = slots[*number];
+  const Slot slot = view.slot(*number);
   result.in_view = true;
   result.paused = slot.has(Slot::any_pause);
   result.filtered = slot.has(Slot::filtered);

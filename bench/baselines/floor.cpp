@@ -1,4 +1,4 @@
-#include "bench/harness/floor.hpp"
+#include "bench/baselines/floor.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,12 +6,15 @@
 #include <cstring>
 #include <stdexcept>
 #include <system_error>
+#include <tuple>
+#include <utility>
 
 #include <sodium.h>
 #include <sys/socket.h>
 
 #include "bench/harness/usage.hpp"
 #include "io/datagram.hpp"
+#include "scheduler/stopwatch.hpp"
 
 namespace throng::bench {
 namespace {
@@ -99,10 +102,10 @@ Floor::Floor(std::uint32_t connections) : peers_(connections), batch_(std::make_
 
 Floor::~Floor() = default;
 
-void Floor::peers_round(std::size_t datagram_bytes) {
+void Floor::peers_round(DatagramSizes sizes) {
   Buffer incoming{};
   Buffer outgoing{};
-  const std::size_t size = seal(outgoing, datagram_bytes, ++packet_number_);
+  const std::size_t size = seal(outgoing, sizes.received_bytes, ++packet_number_);
   for (const Peer& peer : peers_) {
     recv(peer.socket.get(), incoming.data(), incoming.size(), 0);
     sendto(peer.socket.get(), outgoing.data(), size, 0, generic(server_.address),
@@ -110,22 +113,31 @@ void Floor::peers_round(std::size_t datagram_bytes) {
   }
 }
 
-void Floor::serve_tick(std::size_t datagram_bytes) {
+void Floor::serve_tick(DatagramSizes sizes, bool measured) {
+  const std::pair before(received_, sent_);
   const io::Duration start = thread_cpu_time();
   receive_all();
   const io::Duration middle = thread_cpu_time();
-  send_all(datagram_bytes);
+  send_all(sizes.sent_bytes);
   sent_.cpu += thread_cpu_time() - middle;
   received_.cpu += middle - start;
+  if (!measured) {
+    std::tie(received_, sent_) = before;
+  }
 }
 
-FloorReport Floor::report() const {
+void Floor::report_server(BenchReport& report) const {
   // Each half by its own count, or a small receive buffer would make the floor look lower.
-  const double nanoseconds =
-      per(received_.cpu.count(), received_.datagrams) + per(sent_.cpu.count(), sent_.datagrams);
-  return {.cpu_us_per_connection_tick = nanoseconds / 1000,
-          .sent_datagram_bytes = per(sent_.bytes, sent_.datagrams),
-          .received_datagram_bytes = per(received_.bytes, received_.datagrams)};
+  const auto microseconds = [&](io::Duration Meter::* part) {
+    return (per((received_.*part).count(), received_.datagrams) +
+            per((sent_.*part).count(), sent_.datagrams)) /
+           1000;
+  };
+  report.floor = {
+      .cpu_us_per_connection_tick = microseconds(&Meter::cpu),
+      .sockets_us_per_connection_tick = microseconds(&Meter::cpu) - microseconds(&Meter::cipher),
+      .sent_datagram_bytes = per(sent_.bytes, sent_.datagrams),
+      .received_datagram_bytes = per(received_.bytes, received_.datagrams)};
 }
 
 void Floor::receive_all() {
@@ -138,12 +150,14 @@ void Floor::receive_all() {
     const int result =
         recvmmsg(server_.socket.get(), batch.messages.data(), batch_size, 0, nullptr);
     count = static_cast<std::size_t>(std::max(result, 0));
+    scheduler::Stopwatch cipher;
     for (std::size_t i = 0; i < count; ++i) {
       if (open(batch.buffers[i], batch.messages[i].msg_len)) {
         ++received_.datagrams;
         received_.bytes += batch.messages[i].msg_len;
       }
     }
+    received_.cipher += cipher.lap();
   }
 }
 
@@ -151,10 +165,12 @@ void Floor::send_all(std::size_t datagram_bytes) {
   Batch& batch = *batch_;
   for (std::size_t first = 0; first < peers_.size(); first += batch_size) {
     const std::size_t count = std::min(batch_size, peers_.size() - first);
+    scheduler::Stopwatch cipher;
     for (std::size_t i = 0; i < count; ++i) {
       const std::size_t size = seal(batch.buffers[i], datagram_bytes, ++packet_number_);
       batch.prepare(i, size, peers_[first + i].address);
     }
+    sent_.cipher += cipher.lap();
     const int result =
         sendmmsg(server_.socket.get(), batch.messages.data(), static_cast<unsigned>(count), 0);
     const auto sent = static_cast<std::size_t>(std::max(result, 0));

@@ -9,28 +9,25 @@
 
 #include <netinet/in.h>
 
-#include "bench/report.hpp"
+#include "bench/baselines/baseline.hpp"
 #include "io/descriptor.hpp"
 #include "io/time.hpp"
 
 namespace throng::bench {
 
-/// One socket for the server and one for each peer, on loopback. Make it before forking: then one
-/// process calls serve_tick() and the other peers_round(), in turn.
-class Floor {
+/// One socket for the server and one for each peer, on loopback.
+class Floor final : public Baseline {
  public:
   explicit Floor(std::uint32_t connections);
   Floor(const Floor&) = delete;
   Floor& operator=(const Floor&) = delete;
-  ~Floor();
+  ~Floor() override;
 
   /// Each peer reads what it was sent, and sends one sealed datagram.
-  void peers_round(std::size_t datagram_bytes);
+  void peers_round(DatagramSizes sizes) override;
   /// Receives and opens what the peers sent, then seals and sends one datagram to each.
-  void serve_tick(std::size_t datagram_bytes);
-
-  /// Of serve_tick().
-  [[nodiscard]] FloorReport report() const;
+  void serve_tick(DatagramSizes sizes, bool measured) override;
+  void report_server(BenchReport& report) const override;
 
  private:
   struct Batch;
@@ -42,6 +39,7 @@ class Floor {
 
   struct Meter {
     io::Duration cpu{};
+    io::Duration cipher{};  ///< Part of `cpu`.
     std::uint64_t datagrams = 0;
     std::uint64_t bytes = 0;
   };

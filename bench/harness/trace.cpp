@@ -1,0 +1,79 @@
+#include "bench/harness/trace.hpp"
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "engine/server/server_core.hpp"
+
+namespace throng::bench {
+namespace {
+
+double microseconds(io::Duration duration) {
+  return std::chrono::duration<double, std::micro>(duration).count();
+}
+
+}  // namespace
+
+Trace::Trace(const std::string& path) : path_(path), file_(path) {
+  if (!file_) {
+    fail();
+  }
+  file_.precision(3);
+  file_ << std::fixed;
+}
+
+void Trace::add_tick(Server& server) {
+  detail::ServerCore& core = detail::core_of(server);
+  scheduler::Workers& workers = core.workers();
+  io::Time start = core.tick_started_at();
+  if (origin_ == io::Time{}) {
+    origin_ = start;
+    file_ << R"({"traceEvents":[)" << '\n'
+          << R"({"ph":"M","pid":1,"name":"process_name","args":{"name":"server"}})";
+    name_track(1, "tick");
+    for (std::size_t worker = 0; workers.count() > 1 && worker < workers.count(); ++worker) {
+      name_track(worker + 2, "worker " + std::to_string(worker));
+    }
+  }
+  const TickTimes times = server.tick_times();
+  add_slice(1, "tick", start, times.total(),
+            R"(,"args":{"tick":)" + std::to_string(server.tick()) + '}');
+  for (const auto& [name, length] :
+       {std::pair("read", times.read), std::pair("game", times.game),
+        std::pair("freeze", times.freeze), std::pair("index", times.index),
+        std::pair("write", times.write)}) {
+    add_slice(1, name, start, length);
+    start += length;
+  }
+  for (const scheduler::Workers::Stint& stint : workers.stints()) {
+    add_slice(stint.worker + 2, "jobs", stint.start, stint.length);
+  }
+}
+
+void Trace::finish() {
+  file_ << (origin_ == io::Time{} ? R"({"traceEvents":[)" : "") << "\n]}\n";
+  file_.close();
+  if (!file_) {
+    fail();
+  }
+}
+
+void Trace::name_track(std::size_t track, std::string_view name) {
+  file_ << ",\n"
+        << R"({"ph":"M","pid":1,"tid":)" << track << R"(,"name":"thread_name","args":{"name":")"
+        << name << R"("}})";
+}
+
+void Trace::add_slice(std::size_t track, std::string_view name, io::Time start, io::Duration length,
+                      std::string_view more) {
+  file_ << ",\n"
+        << R"({"ph":"X","pid":1,"tid":)" << track << R"(,"name":")" << name << R"(","ts":)"
+        << microseconds(start - origin_) << R"(,"dur":)" << microseconds(length) << more << '}';
+}
+
+void Trace::fail() const {
+  throw Error("--trace: cannot write " + path_ + ": " + std::generic_category().message(errno));
+}
+
+}  // namespace throng::bench

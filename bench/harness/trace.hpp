@@ -1,0 +1,37 @@
+// A benchmark's ticks in the JSON trace format, which Perfetto opens.
+#pragma once
+
+#include <cstddef>
+#include <fstream>
+#include <string>
+#include <string_view>
+
+#include <throng/server.hpp>
+
+#include "io/time.hpp"
+
+namespace throng::bench {
+
+/// One track has each tick and its steps; with several threads, each has one more for its jobs.
+class Trace {
+ public:
+  /// Throws Error if the file cannot be written.
+  explicit Trace(const std::string& path);
+
+  /// Between that tick and the next.
+  void add_tick(Server& server);
+  /// Throws Error if anything was lost.
+  void finish();
+
+ private:
+  void name_track(std::size_t track, std::string_view name);
+  void add_slice(std::size_t track, std::string_view name, io::Time start, io::Duration length,
+                 std::string_view more = {});
+  [[noreturn]] void fail() const;
+
+  std::string path_;
+  std::ofstream file_;
+  io::Time origin_{};
+};
+
+}  // namespace throng::bench
