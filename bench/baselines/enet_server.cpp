@@ -100,7 +100,7 @@ EnetServer::EnetServer(const Workload& workload)
   enet_socket_set_option(server_->socket, ENET_SOCKOPT_SNDBUF, buffer_bytes);
   for (std::uint32_t player = 0; player < workload.players; ++player) {
     peers_.push_back(open_on_loopback(1));
-    make_patient(enet_host_connect(peers_.back().get(), &server_->address, channels, player));
+    enet_host_connect(peers_.back().get(), &server_->address, channels, player);
   }
   for (int round = 0; round < 1000 && connected_ < players_.size(); ++round) {
     run_peers();
@@ -132,7 +132,9 @@ void EnetServer::run_peers() {
     ENetEvent event;
     for (int got = enet_host_service(host, &event, 0); got > 0;
          got = enet_host_check_events(host, &event)) {
-      if (event.type == ENET_EVENT_TYPE_RECEIVE) {
+      if (event.type == ENET_EVENT_TYPE_CONNECT) {
+        make_patient(server);
+      } else if (event.type == ENET_EVENT_TYPE_RECEIVE) {
         if (event.channelID == unreliable_channel) {
           ++snapshots_;
           updates_ += event.packet->dataLength / HandmadeWorld::mover_bytes;

@@ -39,6 +39,7 @@ void Channels::send_control(Bytes message) {
 
 bool Channels::send(std::uint32_t lane_number, Bytes message, io::Time now) {
   Lane& lane = lanes_[lane_number];
+  lanes_in_use_ = std::max(lanes_in_use_, lane_number + 1);
   if (lane.options.reliable) {
     push(lane.stream, message, false);
     return true;
@@ -104,7 +105,7 @@ void Channels::prefetch(wire::Fetch step, bool closing) const {
 
 std::size_t Channels::expire(io::Time now) {
   std::size_t dropped = 0;
-  for (Lane& lane : lanes_) {
+  for (Lane& lane : lanes_in_use()) {
     dropped += lane.unreliable.expire(now);
     lane.reassembly.expire(now);
   }

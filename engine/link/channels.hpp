@@ -121,6 +121,7 @@ class Channels {
     std::uint32_t use = 0;
   };
 
+  [[nodiscard]] std::span<Lane> lanes_in_use() { return std::span(lanes_).first(lanes_in_use_); }
   std::uint32_t open_stream(Frame frame, std::uint32_t number);
   std::uint32_t actor_stream(std::uint32_t slot);
   void close_actor(std::uint32_t slot);
@@ -146,7 +147,8 @@ class Channels {
   Window send_window_;
   Window receive_window_;
   std::size_t queued_bytes_ = 0;
-  std::uint32_t first_lane_ = 0;  ///< Takes turns, so that no lane always gets the last bytes.
+  std::uint32_t lanes_in_use_ = 1;  ///< No later one has ever held anything, so none is looked at.
+  std::uint32_t first_lane_ = 0;    ///< Takes turns, so that no lane always gets the last bytes.
 
   std::vector<std::unique_ptr<Stream>> streams_;  ///< The first is the control channel's.
   std::vector<std::uint32_t> free_streams_;

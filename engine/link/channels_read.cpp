@@ -105,6 +105,7 @@ Intake Channels::read_unreliable(Frame frame, wire::ByteReader& reader, LinkSink
       fragment.bytes.size() > fragment.whole_size - fragment.offset) {
     return Intake::malformed;
   }
+  lanes_in_use_ = std::max(lanes_in_use_, lane + 1);
   if (reassembly_bytes() - receive_window_.used > receive_window_.limit) {
     reassembly.discard();
   } else if (const std::optional message = reassembly.add(fragment, now)) {

@@ -22,7 +22,7 @@ void Channels::write_control(Flight& flight) {
 
 std::size_t Channels::reserve(std::size_t capacity) {
   std::size_t total = 0;
-  for (Lane& lane : lanes_) {
+  for (Lane& lane : lanes_in_use()) {
     const auto share = static_cast<std::size_t>(lane.options.share * static_cast<double>(capacity));
     const std::size_t claim = std::max(share, bunch_header_bytes + min_bunch_bytes);
     std::size_t wanted = lane.unreliable.unsent_bytes();
@@ -36,7 +36,7 @@ std::size_t Channels::reserve(std::size_t capacity) {
 }
 
 void Channels::write_lanes(Flight& flight, bool leftovers) {
-  const auto count = static_cast<std::uint32_t>(lanes_.size());
+  const std::uint32_t count = lanes_in_use_;
   first_lane_ = first_lane_ + 1 == count ? 0 : first_lane_ + 1;
   const auto write_round = [&] {
     std::size_t written = 0;

@@ -9,11 +9,6 @@ WrittenUpdate write_update(const World& world, ActorIndex index, Recipient recip
   const schema::ClassLayout& layout = store.layout();
   const Extras* extras = actor.extras.get();
   const bool is_spawn = recipient.acked == 0;
-  if (!is_spawn && extras == nullptr) {
-    if (const std::optional any = store.write_short(actor.row, recipient, out)) {
-      return {.any = *any, .may_name_assets = layout.has_assets};
-    }
-  }
 
   UpdateHead head;
   const schema::Baseline* baseline = nullptr;

@@ -227,7 +227,8 @@ class View {
 
   // view_write.cpp: the state of all others.
   [[nodiscard]] Choice choose(const Round& round, std::size_t budget);
-  [[nodiscard]] Demand collect_candidates(const Round& round);
+  /// Leaves out the ordinary updates that have gained less priority than `cutoff`.
+  [[nodiscard]] Demand collect_candidates(const Round& round, float cutoff);
   /// Whether a slot with an unusual flag may be a candidate at all.
   [[nodiscard]] bool may_speak(const Round& round, std::uint32_t number);
   /// Whether its next update would name a parent that is still on its way to the client.
@@ -256,6 +257,7 @@ class View {
   std::uint64_t next_gather_ = 0;
   std::size_t first_view_left_ = 0;
   std::uint32_t resume_slot_ = 0;
+  float cutoff_ = 0;  ///< In a crowded view, a little under the least that got an update sent.
   SlotTable slots_;
   Convoy convoy_;
   UpdateLog log_;

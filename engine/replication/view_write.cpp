@@ -1,5 +1,8 @@
 // Picks this tick's updates and writes them. This is the hottest code of the server.
 #include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
 
 #include "engine/replication/view.hpp"
 
@@ -24,6 +27,43 @@ constexpr std::size_t snapshot_window_bytes = std::size_t{64} * 1024;
 std::uint32_t slot_of(const ViewScratch& scratch, const Candidate& candidate) {
   const std::uint32_t index = candidate.tag & tag_mask;
   return (candidate.tag & is_encoded) != 0 ? scratch.encoded[index].slot : index;
+}
+
+/// With fewer updates chosen than this, one that is left out could fill a gap worth filling.
+constexpr std::size_t crowd = 64;
+
+float cutoff_after(std::span<const Candidate> chosen) {
+  constexpr float margin = 0.85F;
+  const std::uint32_t least = std::ranges::min(chosen, {}, &Candidate::urgency).urgency;
+  return least >= relevancy::overdue_urgency ? std::numeric_limits<float>::max()
+                                             : margin * std::bit_cast<float>(least);
+}
+
+/// Of a block's slots, those that are own, overdue, or have gained `cutoff`. It has no branch.
+std::uint64_t contenders(const Slot* block, std::uint32_t now, float cutoff) {
+  std::uint64_t word = 0;
+  for (unsigned index = 64; index-- > 0;) {
+    const Slot& slot = block[index];
+    const auto waited = static_cast<std::int32_t>(now - slot.due + subticks);
+    word = (word * 2) + ((slot.weight * static_cast<float>(waited) >= cutoff ? 1U : 0U) |
+                         (waited >= slot.patience ? 1U : 0U) | (slot.ownership != 0 ? 1U : 0U));
+  }
+  return word;
+}
+
+WrittenUpdate write_own_update(const World& world, const SlotTable& slots, std::uint32_t number,
+                               wire::BitBuffer& out) {
+  const Slot& slot = slots[number];
+  const ActorIndex index = slots.actors()[number];
+  const Actor& actor = world.actor(index);
+  const Recipient recipient{.sent = slot.sent, .acked = slot.acked, .rights = slots.rights(number)};
+  if (slot.acked != 0 && !actor.extras) {
+    const ObjectStore& store = *world.stores()[actor.class_index];
+    if (const std::optional any = store.write_short(actor.row, recipient, out)) {
+      return {.any = *any, .may_name_assets = store.layout().has_assets};
+    }
+  }
+  return write_update(world, index, recipient, Ownership::unpack(slot.ownership), out);
 }
 
 /// None of these may join the convoy.
@@ -65,15 +105,24 @@ View::Choice View::choose(const Round& round, std::size_t budget) {
   round.scratch.encoded.clear();
   round.scratch.updates.clear();
   Choice choice;
-  const Demand demand = collect_candidates(round);
+  // What it takes to be sent changes little from tick to tick, so most of a crowd need not be
+  // ranked.
+  const float cutoff = std::exchange(cutoff_, 0);
+  Demand demand = collect_candidates(round, cutoff);
+  if (cutoff != 0 && demand.bits <= budget) {
+    demand = collect_candidates(round, 0);
+  }
   select(round, demand.bits, budget, choice);
+  if (choice.limited && round.scratch.candidates.size() >= crowd) {
+    cutoff_ = cutoff_after(round.scratch.candidates);
+  }
   if (demand.needs_encoding) {
     select(round, encode_candidates(round), budget, choice);
   }
   return choice;
 }
 
-View::Demand View::collect_candidates(const Round& round) {
+View::Demand View::collect_candidates(const Round& round, float cutoff) {
   std::vector<Candidate>& room = round.scratch.candidate_room;
   room.resize(std::max<std::size_t>(room.size(), slots_.size()));
   Candidate* next = room.data();
@@ -113,7 +162,11 @@ View::Demand View::collect_candidates(const Round& round) {
     next += due;
   };
   for (std::size_t block = 0; block < slots_.active().blocks(); ++block) {
-    for_each_slot(block, slots_.active().word(block) & ~convoy_.members(block), consider);
+    std::uint64_t word = slots_.active().word(block) & ~convoy_.members(block);
+    if (cutoff != 0 && word != 0) {
+      word &= contenders(&slots[block * 64], now, cutoff);
+    }
+    for_each_slot(block, word, consider);
   }
   round.scratch.candidates = {room.data(), next};
   return {.bits = total, .needs_encoding = (tags & needs_encoding) != 0};
@@ -202,10 +255,7 @@ bool View::encode(const Round& round, Candidate& candidate) {
   Slot& slot = slots_[number];
   wire::BitBuffer& updates = round.scratch.updates;
   const std::size_t start = updates.size();
-  const WrittenUpdate written =
-      write_update(round.world, slots_.actors()[number],
-                   {.sent = slot.sent, .acked = slot.acked, .rights = slots_.rights(number)},
-                   Ownership::unpack(slot.ownership), updates);
+  const WrittenUpdate written = write_own_update(round.world, slots_, number, updates);
   const std::size_t bits = updates.size() - start;
   // A removal must not overtake the calls on what it removes.
   const bool behind_calls =

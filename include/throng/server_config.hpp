@@ -33,7 +33,7 @@ struct ServerOptions {
   std::uint32_t game_version = 0;
   /// Refuse a client whose schema differs at all, instead of matching by name.
   bool exact_schema = false;
-  /// Let programs that lack the game's code, such as `throng bots`, fetch the schema and log in.
+  /// Let programs that lack the game's code, such as `throng bots`, fetch the schema.
   bool allow_tools = false;
   /// What clients are told to load, until Server::travel().
   std::string level{};

@@ -1,8 +1,11 @@
 #include <csignal>
 #include <filesystem>
+#include <map>
 #include <string>
 
+#include "host/text_file.hpp"
 #include "tests/cli/program.hpp"
+#include "tests/host/scratch_folder.hpp"
 #include "tests/support/catch.hpp"
 
 namespace throng::test {
@@ -37,6 +40,39 @@ TEST_CASE("bench passes in real time on each back end") {
   const Json report = passing_report(outcome);
   CHECK(report.texts.at("io_backend") == backend);
   CHECK(report["baselines.floor.ratio"] > 0);
+  CHECK(report["baselines.enet.connections_per_core_ratio"] > 0);
+}
+
+TEST_CASE("the ENet baseline sends as many updates as we do") {
+  const Json report = passing_bench("--stepped --players 60 --seconds 2 --baselines");
+  CHECK(report["baselines.enet.updates_per_connection_tick"] ==
+        Approx(report["updates_per_connection_tick"]).epsilon(0.05));
+  CHECK(report["baselines.enet.bytes_per_update"] == Approx(10.3).margin(0.3));
+}
+
+TEST_CASE("a trace has every measured tick, its steps, and each worker's jobs") {
+  const ScratchFolder folder;
+  const std::string path = folder.path("trace.json");
+  const Json report =
+      passing_bench("--stepped --players 70 --props 0 --seconds 0.2 --threads 2 --trace " + path);
+  CHECK(report["serial_ratio"] > 0);
+  CHECK(report["serial_ratio"] < 1);
+
+  std::map<std::string, int> slices;
+  const Json trace = Outcome{.out = host::read_text_file(path)}.json();
+  for (const auto& [key, text] : trace.texts) {
+    slices[text] += key.ends_with(".name") ? 1 : 0;
+  }
+  CHECK(slices["read"] == 6);
+  CHECK(slices["write"] == 6);
+  CHECK(slices["worker 1"] == 1);
+  CHECK(slices["jobs"] == 6 * 2 * 2);
+}
+
+TEST_CASE("a trace that cannot be written is refused by name") {
+  const Outcome outcome = run("bench --players 1 --trace /no/such/folder/trace.json");
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, Contains("/no/such/folder/trace.json"));
 }
 
 TEST_CASE("a stepped bench of field reports every mover in every tick") {

@@ -6,5 +6,8 @@ throng_test(simulation_tests
     simulation/witness.cpp
   LINKS throng_rig)
 
+# It replaces operator new, so it has a program to itself.
+throng_test(allocation_tests SOURCES allocation_test.cpp LINKS throng_server)
+
 add_subdirectory(link)
 add_subdirectory(replication)

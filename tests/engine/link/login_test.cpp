@@ -59,7 +59,8 @@ TEST_CASE("the game sees who logs in, and the client loads the level before it j
 TEST_CASE("the server answers Hello, Login and Join each in turn") {
   Arena arena;
   ScriptedPeer peer(arena);
-  peer.say(session::Hello{.min_protocol = 1, .max_protocol = 9, .features = ~std::uint64_t{0}});
+  peer.say(
+      session::Hello{.min_protocol = 1, .max_protocol = 9, .features = ~session::tool_feature});
   peer.run(1s);
   REQUIRE(peer.heard.size() == 1);
   CHECK(std::get<session::Challenge>(peer.heard[0]).protocol == session::max_protocol);

@@ -4,8 +4,11 @@ extract_examples(docs/replication.md replication.inc)
 
 throng_test(replication_tests
   SOURCES
-    calls_test.cpp crossings_test.cpp
+    accounts_test.cpp
+    calls_test.cpp
     changes_test.cpp
+    convoy_test.cpp
+    crossings_test.cpp
     fields_test.cpp
     game.cpp
     guide_test.cpp

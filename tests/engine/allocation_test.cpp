@@ -1,0 +1,165 @@
+// Counts what a real server, on real sockets, allocates on any of its threads.
+#include <atomic>
+#include <cmath>
+#include <cstdlib>
+#include <new>
+#include <numbers>
+#include <vector>
+
+#include "engine/client/client_environment.hpp"
+#include "engine/server/server_environment.hpp"
+#include "tests/support/catch.hpp"
+
+namespace {
+
+// NOLINTBEGIN(*-non-const-global-variables, *-no-malloc, *-owning-memory): operator new is global.
+std::atomic<std::uint64_t> allocations = 0;
+thread_local bool exempt = false;
+
+void* allocate(std::size_t size, std::size_t alignment) {
+  allocations += exempt ? 0 : 1;
+  void* memory = std::aligned_alloc(alignment, ((size / alignment) + 1) * alignment);
+  return memory != nullptr ? memory : throw std::bad_alloc();
+}
+
+}  // namespace
+
+// NOLINTBEGIN(*-inconsistent-declaration-parameter-name)
+void* operator new(std::size_t size) {
+  return allocate(size, alignof(std::max_align_t));
+}
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return allocate(size, alignof(std::max_align_t));
+}
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  return allocate(size, static_cast<std::size_t>(alignment));
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept {
+  std::free(memory);
+}
+void operator delete(void* memory, std::size_t /*size*/) noexcept {
+  operator delete(memory);
+}
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {
+  operator delete(memory);
+}
+void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept {
+  operator delete(memory);
+}
+// NOLINTEND(*-inconsistent-declaration-parameter-name)
+// NOLINTEND(*-non-const-global-variables, *-no-malloc, *-owning-memory)
+
+namespace throng {
+namespace {
+
+struct Mover {
+  Vec3 position{};
+  int health = 0;
+};
+struct Input {
+  int stick = 0;
+};
+struct Ping {};
+struct Echo {};
+
+/// All that happens repeats after this many ticks, so that a warm-up can meet all of it.
+constexpr Tick lap = 56;
+constexpr std::size_t players = 70;
+
+Schema make_schema() {
+  Schema schema("laps");
+  schema.actor<Mover>("mover").position(&Mover::position).field("health", &Mover::health);
+  schema.call<Input>("input", {.reliable = false}).field("stick", &Input::stick);
+  schema.call<Ping>("ping");
+  schema.call<Echo>("echo", {.to = To::owner});
+  return schema;
+}
+
+/// Movers circle in and out of view, while players send input and have their calls answered.
+struct Laps {
+  Schema schema = make_schema();
+  std::shared_ptr<io::VirtualClock> clock = std::make_shared<io::VirtualClock>();
+  Server server;
+  std::vector<ActorId> movers;
+  std::vector<Client> clients;
+  std::size_t seated = 0;
+  std::uint64_t spawns = 0;
+  std::uint64_t echoes = 0;
+
+  explicit Laps(const ServerConfig& config)
+      : server(engine::make_server(schema, config,
+                                   {.clock = clock, .drain_patience = std::chrono::seconds(5)})) {
+    while (movers.size() < 2 * players) {
+      movers.push_back(server.spawn(Mover{}));
+    }
+    while (clients.size() < players) {
+      clients.push_back(engine::make_client(schema, {}, {.clock = clock}));
+      clients.back().connect(server.address());
+    }
+  }
+
+  void run(Tick ticks) {
+    for (; ticks != 0 && server.begin_tick(); --ticks) {
+      play();
+      server.end_tick();
+      exempt = true;
+      run_clients();
+      exempt = false;
+    }
+  }
+
+  void play() {
+    while (const Event* event = server.poll()) {
+      if (const auto* joined = event->as<Joined>()) {
+        server.possess(joined->player, movers[seated++]);
+      } else if (event->call<Ping>() != nullptr) {
+        server.call(event->actor(), Echo{});
+      }
+    }
+    for (std::size_t index = 0; index < movers.size(); ++index) {
+      const Tick step = (server.tick() + (index * 9)) % lap;
+      const float angle = 2 * std::numbers::pi_v<float> * static_cast<float>(step) / lap;
+      *server.edit<Mover>(movers[index]) = {
+          .position = {(3 * static_cast<float>(index)) + (9 * std::cos(angle)),
+                       9 * std::sin(angle)},
+          .health = static_cast<int>(step / 8)};
+    }
+  }
+
+  void run_clients() {
+    for (Client& client : clients) {
+      if (const ActorId pawn = client.possessed()) {
+        client.call(pawn, Input{1});
+        if (server.tick() % (lap / 4) == 0) {
+          client.call(pawn, Ping{});
+        }
+      }
+      client.update();
+      while (const Event* event = client.poll()) {
+        spawns += event->as<Spawned>() != nullptr ? 1U : 0U;
+        echoes += event->call<Echo>() != nullptr ? 1U : 0U;
+      }
+    }
+  }
+};
+
+TEST_CASE("a steady tick allocates nothing") {
+  const auto [threads, budget] = GENERATE(std::pair(1U, 64'000U), std::pair(2U, 14'000U));
+  CAPTURE(threads, budget);
+  Laps game({.server = {.listen = "127.0.0.1:0", .threads = threads},
+             .connection = {.bytes_per_second = budget}});
+  game.run(8 * lap);
+  REQUIRE(game.seated == players);
+  REQUIRE(allocations > 0);
+
+  game.spawns = game.echoes = 0;
+  const std::uint64_t before = allocations;
+  game.run(2 * lap);
+  const std::uint64_t after = allocations;
+  CHECK(after == before);
+  CHECK(game.spawns > players);
+  CHECK(game.echoes == 8 * players);
+}
+
+}  // namespace
+}  // namespace throng

@@ -1,0 +1,152 @@
+// Actors that are sent in every tick take a shorter path through the server. No client can tell.
+#include <vector>
+
+#include "engine/server/server_core.hpp"
+#include "tests/engine/rig.hpp"
+#include "tests/support/catch.hpp"
+
+namespace throng::test {
+namespace {
+
+struct Runner {
+  Vec3 position{};
+  int lap = 0;
+  int secret = 0;
+};
+
+Schema make_schema() {
+  Schema schema("race");
+  schema.actor<Runner>("runner")
+      .position(&Runner::position)
+      .field("lap", &Runner::lap, Range{0, 1000})
+      .field("secret", &Runner::secret, Range{0, 1000}, {.audience = Audience::owner});
+  return schema;
+}
+
+struct Race : Rig {
+  std::vector<ActorId> runners;
+  bool running = true;
+  TestClient* watcher;
+  std::size_t updates = 0;
+
+  explicit Race(std::size_t count, const RigOptions& options = {})
+      : Rig(make_schema(), options), watcher(&join({.config = {.report_updates = true}})) {
+    server().set_viewpoint(watcher->player, {});
+    while (runners.size() < count) {
+      runners.push_back(server().spawn(state(runners.size(), 0)));
+    }
+    on_tick = [this] {
+      for (std::size_t index = 0; running && index < runners.size(); ++index) {
+        *server().edit<Runner>(runners[index]) = state(index, server().tick());
+      }
+    };
+    watcher->on_event = [this](const Event& event) { updates += event.as<Updated>() ? 1U : 0U; };
+    REQUIRE(run_until([&] { return in_convoy() == count; }));
+  }
+
+  static Runner state(std::size_t index, Tick tick) {
+    const int step = static_cast<int>(tick % 1000);
+    return {.position = {static_cast<float>(index) / 4, static_cast<float>(step) / 10},
+            .lap = (step + static_cast<int>(index)) / 16,
+            .secret = step};
+  }
+
+  /// A member's own Slot falls behind.
+  std::size_t in_convoy() {
+    detail::ServerCore& core = detail::core_of(server());
+    const replication::View& view = core.peer(core.require(watcher->player, "")).view;
+    std::size_t count = 0;
+    for (std::uint32_t slot = 0; slot < view.slots().size(); ++slot) {
+      count += view.slot(slot).sent != view.slots()[slot].sent ? 1U : 0U;
+    }
+    return count;
+  }
+
+  bool is_current(ActorId runner) {
+    const Runner& held = *(*watcher)->get<Runner>(runner);
+    const Runner& truth = *server().get<Runner>(runner);
+    return held.lap == truth.lap && std::abs(held.position.y - truth.position.y) < 0.01F;
+  }
+};
+
+TEST_CASE("runners that stop are right whichever of their last packets is lost") {
+  const int lost = GENERATE(range(0, 8));
+  Race race(400, {.faults = {.delay = 40ms}});
+  int sent = 0;
+  race.tap = [&](const Address& from, const Address&, auto) {
+    return from != race.server_address || sent++ != lost;
+  };
+  for (int tick = 0; tick < 4; ++tick) {
+    race.tick();
+  }
+  REQUIRE(sent == 8);
+  race.running = false;
+  race.run(1s);
+  CHECK(std::ranges::all_of(race.runners, [&](ActorId id) { return race.is_current(id); }));
+}
+
+TEST_CASE("every update of a runner is of its own tick, through loss and a long silence") {
+  Race race(100, {.faults = {.delay = 60ms}});
+  std::size_t wrong = 0;
+  race.watcher->on_event = [&](const Event& event) {
+    if (event.as<Updated>() != nullptr) {
+      const Runner truth = Race::state(event.actor().slot, event.tick());
+      const Runner& held = *event.state<Runner>();
+      wrong += held.lap != truth.lap || std::abs(held.position.y - truth.position.y) > 0.01F;
+    }
+  };
+  for (const int silence : {1, 2, 5, 30}) {
+    race.drop_to(*race.watcher, silence);
+    race.run(3s);
+    race.drop_from(*race.watcher, silence);
+    race.run(3s);
+  }
+  CHECK(wrong == 0);
+  CHECK(race.in_convoy() == 100);
+}
+
+TEST_CASE("a runner is explained with its latest ticks") {
+  Race race(10);
+  race.run(1s);
+  const Explanation explanation = race.server().explain(race.watcher->player, race.runners[3]);
+  CHECK(explanation.sent == race.server().tick());
+  CHECK(explanation.acknowledged + 2 >= explanation.sent);
+}
+
+TEST_CASE("a runner that is paused, slowed or given away is treated so in that very tick") {
+  Race race(1);
+  const ActorId runner = race.runners[0];
+  race.updates = 0;
+  SECTION("paused") {
+    race.server().set_paused(runner, race.watcher->player, true);
+    race.run(1s);
+    CHECK(race.updates == 0);
+  }
+  SECTION("slowed") {
+    race.server().set_policy({.classes = {{"runner", {.rate = {{.distance = 0, .hz = 5}}}}}});
+    race.run(1s);
+    CHECK(race.updates == Approx(5).margin(1));
+  }
+  SECTION("given away") {
+    race.server().set_owner(runner, race.watcher->player);
+    race.run(1s);
+    CHECK((*race.watcher)->get<Runner>(runner)->secret ==
+          race.server().get<Runner>(runner)->secret);
+  }
+}
+
+TEST_CASE("when the budget shrinks, the near runners go before the far") {
+  Race race(400);
+  (*race.watcher)->set_bytes_per_second(10'000);
+  race.run(1s);
+  std::vector<int> counts(race.runners.size());
+  race.watcher->on_event = [&](const Event& event) {
+    counts[event.actor().slot] += event.as<Updated>() != nullptr ? 1 : 0;
+  };
+  race.run(3s);
+  CHECK(counts.front() > 4 * counts.back());
+  CHECK(std::ranges::min(counts) >= 2);
+}
+
+}  // namespace
+}  // namespace throng::test
