@@ -3,7 +3,6 @@
 #include <map>
 #include <string>
 
-#include "host/text_file.hpp"
 #include "tests/cli/program.hpp"
 #include "tests/host/scratch_folder.hpp"
 #include "tests/support/catch.hpp"
@@ -59,7 +58,7 @@ TEST_CASE("a trace has every measured tick, its steps, and each worker's jobs") 
   CHECK(report["serial_ratio"] < 1);
 
   std::map<std::string, int> slices;
-  const Json trace = Outcome{.out = host::read_text_file(path)}.json();
+  const Json trace = Outcome{.out = contents_of(path)}.json();
   for (const auto& [key, text] : trace.texts) {
     slices[text] += key.ends_with(".name") ? 1 : 0;
   }
