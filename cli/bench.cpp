@@ -1,5 +1,6 @@
 #include "bench/harness/bench.hpp"
 
+#include <algorithm>
 #include <functional>
 
 #include "bench/harness/limit.hpp"
@@ -77,8 +78,10 @@ ExitStatus BenchCommand::run() const {
 }
 
 ExitStatus BenchCommand::find_limit() const {
-  const bench::LimitReport limit = bench::find_limit(
-      workload_of(server).players, bench::most_players, [&](std::uint32_t players) {
+  const auto most = static_cast<std::uint32_t>(
+      std::min<std::uint64_t>(bench::most_players, bench::most_sockets()));
+  const bench::LimitReport limit =
+      bench::find_limit(workload_of(server).players, most, [&](std::uint32_t players) {
         fmt::print(stderr, "trying {} players\n", players);
         ServerFlags sized = server;
         sized.players = players;

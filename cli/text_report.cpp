@@ -212,6 +212,8 @@ std::string to_text(const bench::LimitReport& report) {
   text += fmt::format("\nThis machine holds {} in real time.", counted(report.players, "player"));
   if (report.bottleneck != bench::Bottleneck::none) {
     text += fmt::format(" With more, {}.", outcome(report.bottleneck));
+  } else {
+    text += " No more were tried: see `ulimit -Hn`.";
   }
   if (report.bottleneck == bench::Bottleneck::bots) {
     text += "\nThe server could hold more: try --stepped, or bots on other machines.";

@@ -17,3 +17,5 @@ throng_library(throng_client
 
 include(server/Sources.cmake)
 add_subdirectory(record)
+add_library(throng::client ALIAS throng_client)
+add_library(throng::server ALIAS throng_server)

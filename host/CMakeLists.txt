@@ -8,6 +8,7 @@ throng_library(throng_host
   PRIVATE_LINKS
     fmt::fmt nlohmann_json::nlohmann_json PkgConfig::httplib prometheus-cpp::core spdlog::spdlog
     tomlplusplus::tomlplusplus)
+add_library(throng::host ALIAS throng_host)
 # These run seldom, and optimising their libraries takes long.
 set_source_files_properties(agones.cpp config_reader.cpp game_server.cpp log.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -22,6 +22,8 @@ using Seconds = Pulse::Seconds;
 constexpr const char* sidecar_host = "127.0.0.1";
 constexpr const char* json_type = "application/json";
 constexpr std::chrono::seconds request_patience = 2s;
+/// A change that the sidecar has queued is asked for again if it has not happened after this long.
+constexpr std::chrono::seconds change_patience = 5s;
 /// Kubernetes stores no larger object.
 constexpr std::size_t most_line_bytes = std::size_t{2} * 1024 * 1024;
 
@@ -103,7 +105,8 @@ class Agones::Watcher {
     }
     take(now->body);
 
-    client_.set_read_timeout(1min);
+    // So a change that falls between the two requests is learnt when a silent watch ends.
+    client_.set_read_timeout(10s);
     std::string unread;
     const auto is_fine = [](const httplib::Response& response) { return response.status == 200; };
     client_.Get("/watch/gameserver", headers, is_fine, [&](const char* bytes, std::size_t size) {
@@ -185,11 +188,30 @@ class Agones::Reporter {
       return;
     }
     const std::string state = watcher_->state();
-    if (!said_ready_) {
-      // A request whose answer was lost may have arrived, and a second would free an allocation.
-      said_ready_ = state == "Allocated" || state == "Reserved" || post("/ready");
-    } else if (options_.self_allocate && !said_allocate_ && state == "Ready" && players_ != 0) {
-      said_allocate_ = post("/allocate");
+    was_ready_ = was_ready_ || is_ready(state);
+    if (!was_ready_) {
+      change("/ready", ready_asked_at_, [](const std::string& now) { return !is_ready(now); });
+    } else if (options_.self_allocate && state == "Ready" && players_ != 0) {
+      change("/allocate", allocate_asked_at_,
+             [](const std::string& now) { return now == "Ready"; });
+    }
+  }
+
+  static bool is_ready(const std::string& state) {
+    return state == "Ready" || state == "Allocated" || state == "Reserved";
+  }
+
+  /// Looks at the state first. The watch may be behind, and a Ready would free an allocation.
+  void change(const char* path, std::optional<Pulse::Clock::time_point>& asked_at,
+              bool (*is_needed)(const std::string& state)) {
+    if (asked_at && Pulse::Clock::now() - *asked_at < change_patience) {
+      return;
+    }
+    const httplib::Result result = client_.Get("/gameserver", {{"Content-Type", json_type}});
+    const std::optional server =
+        answered(result) && result->status == 200 ? parse_game_server(result->body) : std::nullopt;
+    if (server && is_needed(server->state) && post(path)) {
+      asked_at = Pulse::Clock::now();
     }
   }
 
@@ -197,7 +219,8 @@ class Agones::Reporter {
     const std::uint64_t count = players_;
     const std::uint64_t capacity = draining_ ? count : std::max<std::uint64_t>(count, max_players_);
     std::string body = fmt::format(R"({{"count":"{}","capacity":"{}"}})", count, capacity);
-    if (options_.counter.empty() || body == counter_sent_) {
+    const bool undeclared = !counter_known_ && !counter_sent_.empty();
+    if (options_.counter.empty() || undeclared || body == counter_sent_) {
       return true;
     }
     const httplib::Result result =
@@ -205,6 +228,7 @@ class Agones::Reporter {
     if (!answered(result)) {
       return false;
     }
+    counter_known_ = counter_known_ || result->status == 200;
     // 500 is for a counter that is not declared, or for numbers that it would refuse again.
     if (result->status == 200 || result->status == 500) {
       counter_sent_ = std::move(body);
@@ -230,6 +254,9 @@ class Agones::Reporter {
   /// Logs each change between a sidecar that answers and one that does not.
   bool answered(const httplib::Result& result) {
     const bool now = static_cast<bool>(result);
+    if (!now && counter_known_) {
+      counter_sent_.clear();  // A sidecar that restarts may lose what it had queued.
+    }
     if (std::exchange(answering_, now) != now) {
       log_->write(now ? LogLevel::info : LogLevel::warning, "agones",
                   fmt::format("the sidecar on port {} {}", options_.sidecar_port,
@@ -251,8 +278,10 @@ class Agones::Reporter {
   std::string counter_sent_;
   bool answering_ = true;
   bool counter_refused_ = false;
-  bool said_ready_ = false;
-  bool said_allocate_ = false;
+  bool counter_known_ = false;
+  bool was_ready_ = false;
+  std::optional<Pulse::Clock::time_point> ready_asked_at_;
+  std::optional<Pulse::Clock::time_point> allocate_asked_at_;
   std::jthread thread_;
 };
 

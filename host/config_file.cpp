@@ -116,10 +116,10 @@ std::array<std::string*, 3> paths_in(Settings& settings) {
 }
 
 /// Lays a file's text over `settings`. The paths that it gives start at its folder.
-void lay_text(std::string_view text, const std::string& path, Settings& settings,
-              ConfigOrigin& origin) {
+void lay_text(std::string_view text, const std::string& path, const Schema* schema,
+              Settings& settings, ConfigOrigin& origin) {
   Settings before = settings;
-  read_toml(checked_text(text, path), settings, origin);
+  read_toml(checked_text(text, path), schema, settings, origin);
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
   const std::array paths = paths_in(settings);
   for (std::size_t i = 0; i < paths.size(); ++i) {
@@ -155,7 +155,7 @@ Settings read_config_text(std::string_view text, const std::string& path, const 
                           const Schema* schema) {
   Settings settings{.config = base};
   ConfigOrigin origin(path);
-  lay_text(text, path, settings, origin);
+  lay_text(text, path, schema, settings, origin);
   complete(settings, schema, origin);
   return settings;
 }
@@ -164,10 +164,10 @@ Settings read_settings(const SettingsSources& sources, const Schema* schema) {
   Settings settings = sources.defaults;
   ConfigOrigin origin(sources.file);
   if (!sources.file.empty()) {
-    lay_text(read_text_file(sources.file), sources.file, settings, origin);
+    lay_text(read_text_file(sources.file), sources.file, schema, settings, origin);
   }
   for (const Override& setting : sources.overrides) {
-    read_override(setting, settings, origin);
+    read_override(setting, schema, settings, origin);
   }
   complete(settings, schema, origin);
   return settings;
@@ -179,7 +179,7 @@ Policy read_policy_text(std::string_view text, const ServerConfig& current, cons
   config.policy.nodes.clear();
   config.policy.classes.clear();
   ConfigOrigin origin(name);
-  read_policy_toml(checked_text(text, name), config.policy, origin);
+  read_policy_toml(checked_text(text, name), schema, config.policy, origin);
   check_server(config, &schema, origin);
   return config.policy;
 }

@@ -7,6 +7,9 @@
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
+#include <throng/schema.hpp>
+
+#include "engine/schema/layout.hpp"
 #include "host/config_keys.hpp"
 #include "host/toml_entry.hpp"
 
@@ -109,8 +112,29 @@ void read_named_tables(const Entry& entry, std::map<std::string, Item>& items) {
   }
 }
 
+/// A class's first table starts from the policy that it had without one, which may be a base's.
+/// Otherwise one key would cost it that base's `require`, and show it to everybody near.
+void read_classes(const Entry& entry, const Schema* schema, Policy& policy) {
+  const schema::Layout layout =
+      schema != nullptr ? schema::compile(schema->info()) : schema::Layout();
+  for (const schema::ClassLayout& heir : layout.classes) {  // Bases come first.
+    const toml::node* table = table_of(entry).get(heir.name);
+    if (table == nullptr || !table->is_table()) {
+      continue;
+    }
+    for (std::optional base = heir.base; base; base = layout.classes[*base].base) {
+      if (const auto found = policy.classes.find(layout.classes[*base].name);
+          found != policy.classes.end()) {
+        policy.classes.try_emplace(heir.name, found->second);
+      }
+    }
+    read_keys(entry.member(heir.name, *table), keys_of(policy.classes[heir.name]));
+  }
+  read_named_tables(entry, policy.classes);  // For the rest. It changes none of those above.
+}
+
 void read_document(const toml::table& document, const std::vector<Section>& sections,
-                   Policy& policy, ConfigOrigin& origin) {
+                   const Schema* schema, Policy& policy, ConfigOrigin& origin) {
   const Entry root{document, "", origin};
   // First, or a newer file would be blamed for the keys that its version added.
   if (const toml::node* version = document.get("version")) {
@@ -125,7 +149,7 @@ void read_document(const toml::table& document, const std::vector<Section>& sect
     } else if (name == "nodes") {
       read_named_tables(entry, policy.nodes);
     } else if (name == "classes") {
-      read_named_tables(entry, policy.classes);
+      read_classes(entry, schema, policy);
     } else if (name != "version") {
       if (sections.empty()) {
         origin.refuse(entry.key, "is no part of a policy, which has only nodes and classes");
@@ -173,15 +197,18 @@ toml::table within(const std::string& name, toml::table inner) {
 
 }  // namespace
 
-void read_toml(std::string_view text, Settings& settings, ConfigOrigin& origin) {
-  read_document(parse(text, origin), sections_of(settings), settings.config.policy, origin);
+void read_toml(std::string_view text, const Schema* schema, Settings& settings,
+               ConfigOrigin& origin) {
+  read_document(parse(text, origin), sections_of(settings), schema, settings.config.policy, origin);
 }
 
-void read_policy_toml(std::string_view text, Policy& policy, ConfigOrigin& origin) {
-  read_document(parse(text, origin), {}, policy, origin);
+void read_policy_toml(std::string_view text, const Schema& schema, Policy& policy,
+                      ConfigOrigin& origin) {
+  read_document(parse(text, origin), {}, &schema, policy, origin);
 }
 
-void read_override(const Override& setting, Settings& settings, ConfigOrigin& origin) {
+void read_override(const Override& setting, const Schema* schema, Settings& settings,
+                   ConfigOrigin& origin) {
   const std::vector<Section> sections = sections_of(settings);
   const std::string& key = setting.key;
   // Between the first dot and the last is the name of a class or node, which may have more.
@@ -197,7 +224,7 @@ void read_override(const Override& setting, Settings& settings, ConfigOrigin& or
     document = within(key.substr(0, first), std::move(document));
   }
   origin.enter(setting.source);
-  read_document(document, sections, settings.config.policy, origin);
+  read_document(document, sections, schema, settings.config.policy, origin);
 }
 
 }  // namespace throng::host

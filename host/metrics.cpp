@@ -52,9 +52,10 @@ void Metrics::count_tick(Server& server) {
   counted_.overruns += seconds(times.total()) * tick_rate_ > 1 ? 1U : 0U;
 
   first_slot_ = (first_slot_ + 1) % tick_rate_;
-  detail::core_of(server).with_network([&](engine::Network& network) {
+  detail::ServerCore& core = detail::core_of(server);
+  core.with_network([&](engine::Network& network) {
     for (std::uint32_t slot = first_slot_; slot < network.slot_count(); slot += tick_rate_) {
-      if (const std::optional sample = network.sample(slot, server.tick())) {
+      if (const std::optional sample = network.sample(slot, core.world(), core.tick())) {
         counted_.round_trip.add(seconds(sample->stats.round_trip));
         counted_.loss.add(sample->stats.loss_ratio);
         counted_.budget_use.add(sample->budget_use);

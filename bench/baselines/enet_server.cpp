@@ -122,7 +122,6 @@ void EnetServer::run_peers() {
   for (std::size_t player = 0; player < peers_.size(); ++player) {
     ENetHost* host = peers_[player].get();
     ENetPeer* server = host->peers;
-    // All goes in one datagram, with the acknowledgements of the last round.
     if (server->state == ENET_PEER_STATE_CONNECTED) {
       send(server, unreliable_channel, input);
       if ((rounds_ + player) % tick_rate_ == 0) {

@@ -67,6 +67,11 @@ std::unique_ptr<io::Clock> make_clock(bool stepped) {
   return std::make_unique<io::SystemClock>();
 }
 
+/// More would only need more open files than many systems allow: its cost is by the datagram.
+std::uint32_t floor_peers(const BenchOptions& options) {
+  return options.baselines ? std::min(options.workload.players, 8192U) : 0;
+}
+
 bool has_enet(const BenchOptions& options) {
   return options.baselines && options.workload.kind == WorkloadKind::field &&
          options.workload.players <= most_enet_players;
@@ -75,7 +80,7 @@ bool has_enet(const BenchOptions& options) {
 std::vector<std::unique_ptr<Baseline>> make_baselines(const BenchOptions& options) {
   std::vector<std::unique_ptr<Baseline>> baselines;
   if (options.baselines) {
-    baselines.push_back(std::make_unique<Floor>(options.workload.players));
+    baselines.push_back(std::make_unique<Floor>(floor_peers(options)));
   }
   if (has_enet(options)) {
     Workload workload = options.workload;
@@ -91,8 +96,8 @@ BenchReport run_bench(BenchOptions options, const ProgressSink& progress) {
   ServerOptions& server_options = options.config.server;
   server_options.listen = "127.0.0.1:0";
   server_options.threads = std::max(server_options.threads, 1U);
-  reserve_sockets(std::uint64_t{options.workload.players} *
-                  (1U + (options.baselines ? 1U : 0U) + (has_enet(options) ? 1U : 0U)));
+  reserve_sockets((std::uint64_t{options.workload.players} * (has_enet(options) ? 2 : 1)) +
+                  floor_peers(options));
 
   const std::shared_ptr<Board> board = make_board();
   const Setup setup{.options = options,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <sys/resource.h>
+
 #include "bench/harness/usage.hpp"
 #include "bench/workloads/random.hpp"
 #include "host/process.hpp"
@@ -14,6 +16,8 @@ namespace {
 
 using namespace std::chrono_literals;
 using Stage = Bot::Stage;
+
+constexpr std::uint64_t other_files = 64;
 
 io::Duration ramp_time(const BotsOptions& options) {
   return io::from_seconds(per(options.count, options.ramp_per_second.value_or(0)));
@@ -257,8 +261,13 @@ BotsReport run_bots(const BotsOptions& options, const ProgressSink& progress) {
 }
 
 void reserve_sockets(std::uint64_t count) {
-  constexpr std::uint64_t other_files = 64;
   host::reserve_open_files(count + other_files);
+}
+
+std::uint64_t most_sockets() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return std::max<std::uint64_t>(limit.rlim_max, other_files + 1) - other_files;
 }
 
 }  // namespace throng::bench

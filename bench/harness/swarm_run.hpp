@@ -117,5 +117,7 @@ class SwarmRun {
 
 /// Raises the open-file limit to fit. Throws Error.
 void reserve_sockets(std::uint64_t count);
+/// How many the hard limit leaves room for.
+[[nodiscard]] std::uint64_t most_sockets();
 
 }  // namespace throng::bench

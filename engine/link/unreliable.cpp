@@ -27,7 +27,7 @@ void UnreliableQueue::pop() {
 
 std::size_t UnreliableQueue::expire(io::Time now) {
   std::size_t dropped = 0;
-  for (; !empty() && sent_bytes_ == 0 && now - messages_.front().queued_at > patience; ++dropped) {
+  for (; !empty() && is_stale(now); ++dropped) {
     pop();
   }
   return dropped;
@@ -35,7 +35,8 @@ std::size_t UnreliableQueue::expire(io::Time now) {
 
 std::size_t UnreliableQueue::write(Flight& flight, std::uint32_t lane, std::size_t quota) {
   std::size_t written = 0;
-  while (!empty() && written < quota) {
+  // What follows a long message may have grown stale behind it.
+  while (!empty() && written < quota && !is_stale(flight.now())) {
     const std::size_t size = messages_.front().size;
     const std::size_t frame_bytes = whole_header_bytes + size;
     const bool whole = sent_bytes_ == 0 && frame_bytes <= Flight::max_frame_bytes &&
@@ -50,10 +51,6 @@ std::size_t UnreliableQueue::write(Flight& flight, std::uint32_t lane, std::size
       pop();
     } else if (size > small_bytes && flight.make_room(fragment_header_bytes + min_fragment_bytes)) {
       written += write_fragment(flight, lane, quota - written);
-      // What follows a long message may have grown stale behind it.
-      if (sent_bytes_ == 0 && !empty() && flight.now() - messages_.front().queued_at > patience) {
-        break;
-      }
     } else {
       break;
     }

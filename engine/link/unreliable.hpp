@@ -37,6 +37,10 @@ class UnreliableQueue {
   };
 
   std::size_t write_fragment(Flight& flight, std::uint32_t lane, std::size_t quota);
+  /// Of the first message.
+  [[nodiscard]] bool is_stale(io::Time now) const {
+    return sent_bytes_ == 0 && now - messages_.front().queued_at > patience;
+  }
   void pop();
 
   wire::Ring<Waiting> messages_;

@@ -76,6 +76,7 @@ class UpdateLog {
       Slot& slot = all[number];
       if (!slot.has(Slot::hole) && slot.acked != 0) [[likely]] {
         slot.acked = record.tick;
+        slot.sent = std::max(slot.sent, record.tick);
       } else if (!slot.has(Slot::hole) || (record.complete & bit_of(number)) != 0) {
         const bool first = slot.acked == 0;
         slot.acked = record.tick;

@@ -43,12 +43,13 @@ bool View::shows(const World& world, SubobjectId target) const {
                              subobject->visible_with(slots_.rights(*slot)));
 }
 
-double View::longest_wait(Tick tick) const {
+double View::longest_wait(const World& world, Tick tick) const {
   const auto next = static_cast<std::uint32_t>((tick + 1) * relevancy::subticks);
   std::int32_t longest = 0;
   slots_.active().for_each([&](std::uint32_t number) {
     const Slot slot = this->slot(number);
-    if (slot.sent != tick && !slot.has(Slot::silent | Slot::takes_turns)) {
+    if (!slot.has(Slot::silent | Slot::takes_turns) &&
+        slot.sent < world.shared()[slots_.actors()[number]].changed) {
       longest = std::max(longest, static_cast<std::int32_t>(next - slot.due));
     }
   });

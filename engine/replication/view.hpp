@@ -114,7 +114,7 @@ class View {
   }
   [[nodiscard]] std::size_t postponed_bytes() const { return postponed_bytes_; }
   /// In ticks, of the updates that were due in `tick`, the last one written, and did not go.
-  [[nodiscard]] double longest_wait(Tick tick) const;
+  [[nodiscard]] double longest_wait(const World& world, Tick tick) const;
   [[nodiscard]] bool gathers_in(std::uint64_t round) const {
     return gather_now_ || round >= next_gather_;
   }

@@ -272,7 +272,9 @@ bool View::encode(const Round& round, Candidate& candidate) {
 
   updates.truncate(start);
   if (!written.any) {
-    slot.sent = round.tick;  // What changed is not for this client.
+    // What changed is not for this client, and so a loss has left nothing to repair.
+    slot.set(Slot::hole, slot.has(Slot::hole) && slot.sent > slot.acked);
+    slot.sent = round.tick;
     return false;
   }
   round.scratch.slots.push_back(number);

@@ -126,8 +126,12 @@ void check_class(Checker& check, const ClassPolicy& rules, const Policy& policy)
   for (const RatePoint& point : rules.rate) {
     check.require(point.distance > last && point.distance >= 0 && point.distance <= 1e9, "rate",
                   "needs distances that rise, from 0 to 1e9");
-    check.require(point.hz >= 0.01 && point.hz <= 1000, "rate",
-                  "needs each hz from 0.01 to 1000, not " + to_text(point.hz));
+    check.require(point.hz >= 0.02 && point.hz <= 1000, "rate",
+                  "needs each hz from 0.02 to 1000, not " + to_text(point.hz));
+    check.require(point.hz * rules.max_wait_seconds >= 1 - 1e-9, "rate",
+                  "has " + to_text(point.hz) +
+                      " hz, which is slower than max_wait_seconds allows; raise that to " +
+                      to_text(1 / point.hz) + " or more");
     last = point.distance;
   }
 }

@@ -63,7 +63,8 @@ class Network {
     return static_cast<std::uint32_t>(connections_.size());
   }
   /// Nothing unless the slot has a connection that is in the level. It takes about a microsecond.
-  [[nodiscard]] std::optional<ConnectionSample> sample(std::uint32_t slot, Tick tick);
+  [[nodiscard]] std::optional<ConnectionSample> sample(std::uint32_t slot,
+                                                       const replication::World& world, Tick tick);
   void count_bytes(bool on);
   [[nodiscard]] ByteCounts byte_counts() const;
 

@@ -29,15 +29,16 @@ void Network::add_stats(ServerStats& stats) const {
   }
 }
 
-std::optional<ConnectionSample> Network::sample(std::uint32_t slot, Tick tick) {
+std::optional<ConnectionSample> Network::sample(std::uint32_t slot, const replication::World& world,
+                                                Tick tick) {
   Connection* connection = connections_[slot].get();
   if (connection == nullptr || !connection->peer().in_level || connection->link().ending()) {
     return std::nullopt;
   }
-  return ConnectionSample{
-      .stats = connection->link().stats(),
-      .budget_use = connection->take_budget_use(environment_.clock->now()),
-      .update_age_seconds = connection->peer().view.longest_wait(tick) / config_.server.tick_rate};
+  return ConnectionSample{.stats = connection->link().stats(),
+                          .budget_use = connection->take_budget_use(environment_.clock->now()),
+                          .update_age_seconds = connection->peer().view.longest_wait(world, tick) /
+                                                config_.server.tick_rate};
 }
 
 void Network::count_bytes(bool on) {

@@ -16,16 +16,30 @@ namespace {
 constexpr std::size_t min_token_bytes = 16;
 constexpr std::size_t max_token_bytes = 1024;
 
+/// Without the port. Empty if that is no number.
+std::string host_name(const Request& request) {
+  // Every browser sends a Host.
+  const std::string host = request.header("host").value_or("localhost");
+  const std::size_t colon = host.rfind(':');
+  if (colon == std::string::npos || host.ends_with(']')) {
+    return host;
+  }
+  return host.find_first_not_of("0123456789", colon + 1) == std::string::npos
+             ? host.substr(0, colon)
+             : "";
+}
+
 /// Whoever owns a name can point it at this port, and their page then shares our origin.
 /// Nobody can do that with an IP address, or with `localhost`.
-bool can_be_rebound(const std::string& host) {
-  const std::size_t colon = host.rfind(':');
-  const bool has_port = colon != std::string::npos && !host.ends_with(']');
-  const std::string name = has_port ? host.substr(0, colon) : host;
-  if (has_port && host.find_first_not_of("0123456789", colon + 1) != std::string::npos) {
-    return true;
-  }
+bool can_be_rebound(const std::string& name) {
   return name != "localhost" && !Address::parse(name + ":1");
+}
+
+/// Other addresses reach loopback too, such as 0.0.0.0, but a browser does not tell those which
+/// site is asking.
+bool is_plainly_loopback(const std::string& name) {
+  return name == "localhost" || name == "[::1]" ||
+         (name.starts_with("127.") && !can_be_rebound(name));
 }
 
 bool is_from_elsewhere(const Request& request) {
@@ -88,11 +102,11 @@ std::optional<Reply> Guard::screen(const Request& request, Access access) const 
   if (is_from_elsewhere(request)) {
     return line_reply(403, "requests from another origin are refused");
   }
-  // Every browser sends a Host.
-  const bool by_name = can_be_rebound(request.header("host").value_or("localhost"));
+  const std::string name = host_name(request);
+  const bool by_name = can_be_rebound(name);
   if (!token_) {
-    if (by_name) {
-      return line_reply(403, "without a token, use localhost or an IP address as the host");
+    if (!is_plainly_loopback(name)) {
+      return line_reply(403, "without a token, use localhost, 127.0.0.1 or [::1] as the host");
     }
     return std::nullopt;
   }

@@ -119,7 +119,7 @@ class Connection {
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() {
-    shutdown(socket_, SHUT_RDWR);
+    drop();
     if (thread_.joinable()) {
       thread_.join();
     }
@@ -136,6 +136,7 @@ class Connection {
       finished_ = true;
     });
   }
+  void drop() const { shutdown(socket_, SHUT_RDWR); }
   [[nodiscard]] bool finished() const { return finished_; }
 
  private:
@@ -204,16 +205,24 @@ class HttpServer::Listener {
     // On Linux this lowers only this thread and those that it starts: the tick goes first.
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
     std::list<Connection> connections;
+    // Joining one at once could mean waiting for the game. Only so many can be waiting for that.
+    std::list<Connection> dropped;
     while (!stopping_) {
       const int socket = accept4(socket_, nullptr, nullptr, SOCK_CLOEXEC);
-      std::erase_if(connections, [](const Connection& each) { return each.finished(); });
+      for (std::list<Connection>* list : {&connections, &dropped}) {
+        std::erase_if(*list, [](const Connection& each) { return each.finished(); });
+      }
       if (socket < 0) {
         // Out of descriptors, or stopping.
         std::this_thread::sleep_for(std::chrono::milliseconds(stopping_ ? 0 : 50));
         continue;
       }
       if (connections.size() == max_connections) {
-        connections.pop_front();
+        connections.front().drop();
+        dropped.splice(dropped.end(), connections, connections.begin());
+      }
+      if (dropped.size() > max_connections) {
+        dropped.pop_back();
       }
       try {
         connections.emplace_back(socket).start([this](int accepted) { serve(accepted); });

@@ -20,7 +20,7 @@ const replication::View* view_of(detail::ServerCore& core, PlayerId id) {
 }
 
 void measure(ViewMeter& meter, const replication::View& view, Tick tick) {
-  meter.sample(view.slots(), tick, [&](std::uint32_t number) { return view.slots()[number].sent; });
+  meter.sample(view.slots(), tick, [&](std::uint32_t number) { return view.slot(number).sent; });
 }
 
 /// Whether the graph has it. One that was spawned after the last tick has not been placed yet.

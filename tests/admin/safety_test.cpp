@@ -77,7 +77,8 @@ TEST_CASE("another origin can neither read nor change anything") {
         "Sec-Fetch-Site: cross-site\r\n", "Sec-Fetch-Site: same-site\r\n",
         "Sec-Fetch-Site: cross-site\r\nSec-Fetch-Dest: document\r\n",
         "Host: rebound.test\r\nOrigin: http://rebound.test\r\n", "Host: localhost.other.test\r\n",
-        "Host: 127.0.0.1.other.test:80\r\n", "Host: localhost:1\r\nHost: other.test\r\n"}) {
+        "Host: 127.0.0.1.other.test:80\r\n", "Host: 0.0.0.0:9100\r\n", "Host: [::ffff:7f00:1]\r\n",
+        "Host: localhost:1\r\nHost: other.test\r\n"}) {
     for (const char* line : secrets) {
       CAPTURE(foreign, line);
       CHECK(ask(admin, line, "version = 1", foreign).status == 403);

@@ -1,6 +1,5 @@
 #include <csignal>
 #include <filesystem>
-#include <map>
 #include <string>
 
 #include "tests/cli/program.hpp"
@@ -57,15 +56,20 @@ TEST_CASE("a trace has every measured tick, its steps, and each worker's jobs") 
   CHECK(report["serial_ratio"] > 0);
   CHECK(report["serial_ratio"] < 1);
 
-  std::map<std::string, int> slices;
-  const Json trace = Outcome{.out = contents_of(path)}.json();
-  for (const auto& [key, text] : trace.texts) {
-    slices[text] += key.ends_with(".name") ? 1 : 0;
-  }
-  CHECK(slices["read"] == 6);
-  CHECK(slices["write"] == 6);
-  CHECK(slices["worker 1"] == 1);
-  CHECK(slices["jobs"] == 6 * 2 * 2);
+  const std::string trace = contents_of(path);
+  CHECK_NOTHROW(Outcome{.out = trace}.json());
+  const auto named = [&](const std::string& name) {
+    int count = 0;
+    const std::string member = R"("name":")" + name + '"';
+    for (auto at = trace.find(member); at != std::string::npos; at = trace.find(member, at + 1)) {
+      ++count;
+    }
+    return count;
+  };
+  CHECK(named("read") == 6);
+  CHECK(named("write") == 6);
+  CHECK(named("worker 1") == 1);
+  CHECK(named("jobs") == 6 * 2 * 2);
 }
 
 TEST_CASE("a trace that cannot be written is refused by name") {

@@ -29,6 +29,34 @@ TEST_CASE("bots learn the world from a server that was started apart") {
   CHECK(served.json()["bytes_per_connection_second"] > 0);
 }
 
+TEST_CASE("scripted bots fetch the schema and play it, with tickets and on a bad network") {
+  const ScratchFolder folder;
+  const std::string keys = folder.path("keys");
+  REQUIRE(run("ticket key " + keys).status == 0);
+  std::string tickets;
+  for (const char* user : {"a", "b", "tool"}) {
+    tickets += run("ticket mint --valid-seconds 900 --keys " + keys + " --user " + user).out;
+  }
+  Program server(small_server +
+                 "--players 4 --set server.allow_tools=true --set tickets.keys_file=" + keys);
+  const std::string bots =
+      "bots --json --seconds 2 --ramp 10 --latency-ms 100 --loss 0.02 --tickets " +
+      folder.write("tickets", tickets) + " --script " +
+      folder.write("bots.toml", "[[calls]]\nname = 'ping'\nper_second = 10") + ' ' +
+      server.address();
+
+  const Outcome too_many = run(bots + " --count 3");
+  CHECK(too_many.status == 2);
+  CHECK_THAT(too_many.err, Contains("--tickets gave 3, and this run takes 4"));
+
+  const Outcome played = run(bots + " --count 2");
+  INFO(played.err);
+  CHECK(played.status == 0);
+  CHECK(played.json()["joined"] == 2);
+  CHECK(played.json()["calls.ping.made"] > 0);
+  CHECK(played.json()["round_trip_ms.p50"] >= 150);
+}
+
 TEST_CASE("a server with keys admits only bots with its tickets") {
   const ScratchFolder folder;
   const std::string keys = folder.path("keys");

@@ -42,7 +42,7 @@ TEST_CASE("a server in a fleet is readied and allocated and counted and shut dow
   const SidecarPort port;
   Sidecar sidecar(port);
   HostRig rig = rig_for(port, {"server.max_players=5000", "shutdown.drain_seconds=86400"});
-  await([&] { return sidecar.record().watches == 1; });
+  await([&] { return sidecar.record().watches != 0; });
   usleep(50'000);
   CHECK(sidecar.record().changes.empty());
 
@@ -132,6 +132,7 @@ TEST_CASE("a counter that is not declared is reported once and not tried again")
   Sidecar sidecar(port);
   HostRig rig = rig_for(port, {"agones.counter=seats"});
   become_ready(rig, sidecar);
+  rig.join();
   run_some_rounds(rig, sidecar);
 
   CHECK(sidecar.record().refused == Words{"PATCH /v1beta1/counters/seats"});
@@ -157,13 +158,21 @@ TEST_CASE("a watch outlives bad lines and a broken connection") {
 
 TEST_CASE("a server that is allocated already does not make itself ready") {
   const SidecarPort port;
-  const Sidecar sidecar(port, "Allocated");
   HostRig rig = rig_for(port);
-  await([&] { return sidecar.record().watches == 1; });
+  rig.run_until([&] { return has_logged(rig, "does not answer"); });
+  const Sidecar sidecar(port, "Allocated");
+  rig.run_until([&] { return rig.host().allocation() != nullptr; });
   run_some_rounds(rig, sidecar);
 
-  CHECK(rig.host().allocation() != nullptr);
   CHECK(sidecar.record().changes.empty());
+}
+
+TEST_CASE("a Ready that was queued and never happened is asked for again") {
+  const SidecarPort port;
+  const Sidecar sidecar(port);
+  HostRig rig = rig_for(port);
+  rig.run_until([&] { return sidecar.record().changes.size() == 2; });
+  CHECK(sidecar.record().changes == Words{"POST /ready", "POST /ready"});
 }
 
 TEST_CASE("a server may allocate itself for its first player") {

@@ -4,6 +4,7 @@
 
 #include <throng/host/config_file.hpp>
 #include <throng/host/key_file.hpp>
+#include <throng/schema.hpp>
 
 #include "host/config_keys.hpp"
 #include "tests/host/scratch_folder.hpp"
@@ -106,6 +107,33 @@ ServerConfig read(std::string_view text, const ServerConfig& base = {}) {
 
 std::string printed(std::string_view text) {
   return to_toml(read_config_text(text, "a.toml"));
+}
+
+TEST_CASE("the table of a class that extends another starts from that one's") {
+  struct Unit {};
+  struct Knight : Unit {};
+  struct Archer : Knight {};
+  Schema schema("game");
+  schema.actor<Unit>("unit");
+  schema.actor<Knight>("knight").extends<Unit>();
+  schema.actor<Archer>("archer").extends<Knight>();
+  const Policy policy = read_config_text(R"(
+classes.archer.priority = 2
+classes.unit = { require = ["room"], priority = 3 }
+nodes.room.kind = "group"
+)",
+                                         "game.toml", {}, &schema)
+                            .config.policy;
+  CHECK(policy.classes.at("archer").require == std::vector<std::string>{"room"});
+  CHECK(policy.classes.at("archer").priority == 2);
+  CHECK(policy.classes.at("unit").priority == 3);
+}
+
+TEST_CASE("a rate that the longest wait would override is refused, with the wait that it needs") {
+  const std::string slow = "[classes.sign]\nrate = [{ distance = 0, hz = 0.2 }]\n";
+  CHECK_THROWS_WITH(read_config_text(slow, "game.toml"),
+                    Catch::Contains("game.toml:2") && Catch::Contains("raise that to 5"));
+  CHECK_NOTHROW(read_config_text(slow + "max_wait_seconds = 5", "game.toml"));
 }
 
 TEST_CASE("each config key sets the setting of its name") {
