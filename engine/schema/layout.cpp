@@ -129,7 +129,10 @@ Problem check_audience(Audience audience, unsigned number) {
 Problem complete_fields(std::vector<Value>& fields) {
   Problem problem = check_names(fields, "field");
   for (auto field = fields.begin(); !problem && field != fields.end(); ++field) {
-    problem = within("field \"" + field->name + '"', complete(*field));
+    problem = complete(*field);
+    // A part of no bits would let a few bytes from a peer stand for any amount of memory.
+    problem = problem ? problem : unless(field->least_bits != 0, "its struct has no fields");
+    problem = within("field \"" + field->name + '"', problem);
   }
   return problem;
 }

@@ -197,6 +197,22 @@ TEST_CASE("a damaged description is refused, or gives exactly that description")
   CHECK(refused < 200);
 }
 
+TEST_CASE("a nested struct that takes memory but no bits is refused, and a bare call is not") {
+  Schema game("arena");
+  game.actor<Everything>("relic").field("hand", &Everything::hand, Struct<Slot>());
+  CHECK_THAT(error_of([&] { static_cast<void>(description_of(game)); }),
+             Catch::Contains("field \"hand\": its struct has no fields"));
+
+  schema::Layout layout = schema::compile(make_schema().info());
+  layout.calls[layout.call_named("cheer")].arguments.parts.clear();
+  CHECK(schema::read_description(schema::describe(layout)).has_value());
+  std::vector<schema::Value>& fields = layout.classes[relic_class.number - 1].fields;
+  schema::Value hollow = *std::ranges::find(fields, "hand", &schema::Value::name);
+  hollow.parts.clear();
+  std::ranges::find(fields, "bag", &schema::Value::name)->parts[0].parts.push_back(hollow);
+  CHECK(!schema::read_description(schema::describe(layout)).has_value());
+}
+
 TEST_CASE("a tool fetches the schema of a server that allows it, and the game hears nothing") {
   RigOptions options{.faults = {.loss_ratio = 0.2}};
   options.config.server = {.tick_rate = 20, .game_version = 12, .exact_schema = true};
