@@ -90,7 +90,10 @@ ExitStatus TuneCommand::run() const {
   chosen.seconds = running.seconds;
   chosen.faults = faults_of(network);
   chosen.on_progress = [&](bench::Progress progress) { line.show(progress); };
-  chosen.on_caveat = [](const std::string& text) { fmt::print(stderr, "{}\n", text); };
+  chosen.on_caveat = [&](const std::string& text) {
+    line.erase();
+    fmt::print(stderr, "{}\n", text);
+  };
   const bench::tune::Report report = compare(chosen);
   line.erase();
 

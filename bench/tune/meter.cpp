@@ -11,12 +11,15 @@ namespace {
 /// A Histogram counts whole numbers, so errors go in as multiples of this.
 constexpr double error_unit = 1e-5;
 constexpr double max_error = 1e12;
+/// These span more than a minute, the longest that a policy may let a change wait.
+constexpr std::size_t max_rests = 128;
 
 }  // namespace
 
 Tick Meter::Mover::first_move_after(Tick tick) const {
   if (moved - tick > 64) {
-    return std::max(tick + 1, moving_since);
+    const auto rest = std::ranges::upper_bound(rests, tick, {}, &Rest::to);
+    return rest != rests.end() && rest->from <= tick ? rest->to : tick + 1;
   }
   return moved + 1 - wire::bit_width(wire::low_bits(moves, static_cast<unsigned>(moved - tick)));
 }
@@ -40,7 +43,12 @@ void Meter::follow(const replication::World& world, Tick tick) {
     } else if (const Vec3 position = world.graph().position(index); known.id != world.id(index)) {
       known = {.id = world.id(index), .position = position};
     } else if (known.position != position) {
-      known.moving_since = mover(known.id) == nullptr ? tick : known.moving_since;
+      if (rests(known)) {
+        known.rests.push_back({.from = known.moved, .to = tick});
+      }
+      if (known.rests.size() > max_rests) {
+        known.rests.erase(known.rests.begin());
+      }
       known.position = position;
       known.moves = (tick - known.moved < 64 ? known.moves << (tick - known.moved) : 0) | 1U;
       known.moved = tick;
@@ -48,10 +56,13 @@ void Meter::follow(const replication::World& world, Tick tick) {
   }
 }
 
-const Meter::Mover* Meter::mover(ActorId actor) const {
+bool Meter::rests(const Mover& known) const {
+  return known.moved == 0 || known.moved + rest_ticks_ < tick_;
+}
+
+const Meter::Mover* Meter::mover(ActorId actor, Tick held) const {
   const Mover& known = actors_[actor.slot];
-  return known.id == actor && known.moved != 0 && known.moved + rest_ticks_ >= tick_ ? &known
-                                                                                     : nullptr;
+  return known.id == actor && (known.moved > held || !rests(known)) ? &known : nullptr;
 }
 
 Meter::Tally& Meter::tally_at(float distance) {

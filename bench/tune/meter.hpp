@@ -21,13 +21,18 @@ struct MeterOptions {
 /// Holds what clients have against where the server's actors truly are.
 class Meter {
  public:
-  /// An actor that has moved of late.
   struct Mover {
+    /// Half a second or more between two moves.
+    struct Rest {
+      Tick from = 0;
+      Tick to = 0;
+    };
+
     ActorId id{};
     Vec3 position{};
     Tick moved = 0;
-    Tick moving_since = 0;    ///< Without a rest of half a second.
-    std::uint64_t moves = 0;  ///< Bit N is for the tick N before `moved`.
+    std::uint64_t moves = 0;    ///< Bit N is for the tick N before `moved`.
+    std::vector<Rest> rests{};  ///< The latest, for waits that are longer than `moves`.
 
     /// `tick` is before `moved`.
     [[nodiscard]] Tick first_move_after(Tick tick) const;
@@ -37,8 +42,9 @@ class Meter {
 
   /// After each tick.
   void follow(const replication::World& world, Tick tick);
-  /// Null for an actor that is at rest or gone, or is carried by another.
-  [[nodiscard]] const Mover* mover(ActorId actor) const;
+  /// For a client that has the actor as of the tick `held`. Null if it has been at rest for half a
+  /// second and the client has its last move, or if it is gone or carried by another.
+  [[nodiscard]] const Mover* mover(ActorId actor, Tick held) const;
 
   // These do nothing until `measuring` is set.
   void add_interval(Tick ticks, float distance, bool near);
@@ -58,6 +64,7 @@ class Meter {
     double error_sum = 0;
   };
 
+  [[nodiscard]] bool rests(const Mover& known) const;
   [[nodiscard]] Tally& tally_at(float distance);
   [[nodiscard]] Band band_of(const Tally& tally) const;
 

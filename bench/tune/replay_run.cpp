@@ -93,7 +93,12 @@ void run_replay(const ReplayOptions& options) {
   record::Replay replay(server, playback);
   replay.controls = controls;
   ReplayConsole console(server, replay, playback.scene());
-  std::ranges::for_each(playback.caveats(), options.say);
+  auto say_caveats = [&, said = std::size_t{0}]() mutable {
+    while (said < playback.caveats().size()) {
+      options.say(playback.caveats()[said++]);
+    }
+  };
+  say_caveats();
   options.say("listening on " + server.address().to_string());
   options.say(console.status());
 
@@ -104,6 +109,7 @@ void run_replay(const ReplayOptions& options) {
     }
     replay.advance();
     server.end_tick();
+    say_caveats();
     if (replay.at_end() && options.at_end == AtEnd::loop) {
       replay.seek(0);
     } else if (replay.at_end() && !was_at_end) {

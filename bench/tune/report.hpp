@@ -32,6 +32,7 @@ struct PolicyReport {
   std::uint32_t players = 0;
   std::uint32_t joined = 0;
   std::uint32_t disconnects = 0;
+  std::uint32_t unmeasured = 0;  ///< Players whose view was never complete while it mattered.
   std::uint32_t tick_rate = 0;
   std::uint32_t budget_bytes_per_second = 0;
   std::uint64_t ticks = 0;

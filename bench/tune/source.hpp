@@ -25,6 +25,7 @@ class Source {
   /// What policies are laid over.
   [[nodiscard]] virtual ServerConfig config() const = 0;
   [[nodiscard]] virtual std::string description() const = 0;
+  /// Playing may add to the end of these.
   [[nodiscard]] virtual std::vector<std::string> caveats() const { return {}; }
   /// Nothing if it never ends. A source that ends has a tick rate that cannot change.
   [[nodiscard]] virtual std::optional<Tick> length() const { return std::nullopt; }

@@ -109,16 +109,29 @@ class Trial {
     options_.on_progress(per(tick + 1, options_.warm_up_ticks + options_.measured_ticks));
   }
 
-  void run_viewers() {
+  void add_viewers() {
+    const auto is_new = [&](std::uint32_t number) { return !viewers_.contains(number); };
+    const std::size_t count =
+        viewers_.size() + static_cast<std::size_t>(std::ranges::count_if(players_, is_new));
+    if (count > options_.max_clients) {
+      throw Error("the game has " + std::to_string(count) +
+                  " players at once, and tune has room for " +
+                  std::to_string(options_.max_clients));
+    }
     for (const std::uint32_t number : players_) {
-      if (!viewers_.contains(number)) {
+      if (is_new(number)) {
         viewers_.emplace(number, connect(number));
       }
     }
+  }
+
+  void run_viewers() {
+    add_viewers();
     for (auto entry = viewers_.begin(); entry != viewers_.end();) {
       auto& [number, viewer] = *entry;
       const bool wanted = std::ranges::binary_search(players_, number);
       if (!wanted) {
+        viewer.finish(meter_);
         viewer.leave();
       }
       viewer.run_frame(detail::core_of(server_), meter_, dice_.next() % ticks_per_sample == 0);
@@ -151,6 +164,7 @@ class Trial {
   void count_player(const Viewer& viewer) {
     report_.joined += viewer.has_joined() ? 1U : 0U;
     report_.disconnects += viewer.was_dropped() ? 1U : 0U;
+    report_.unmeasured += viewer.went_unmeasured() ? 1U : 0U;
   }
 
   const Totals& totals() {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
+#include <limits>
 
 #include "bench/tune/candidates.hpp"
 #include "bench/tune/meter.hpp"
@@ -12,6 +14,8 @@ namespace throng::bench::tune {
 struct TrialOptions {
   Tick warm_up_ticks = 0;
   Tick measured_ticks = 0;
+  /// It throws Error rather than hold more at once.
+  std::size_t max_clients = std::numeric_limits<std::size_t>::max();
   io::Faults faults{};
   MeterOptions meter{};
   /// Told what part of the trial is done, after each tick.

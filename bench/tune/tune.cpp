@@ -16,6 +16,8 @@ constexpr double warm_up_seconds = 2;
 constexpr double workload_seconds = 10;
 constexpr double usual_bands = 8;
 constexpr double max_bands = 40;
+/// A player takes a few bytes of a file, and a whole client here.
+constexpr std::size_t max_recorded_players = 20'000;
 
 double longest_cull(const std::vector<Candidate>& candidates) {
   double longest = 0;
@@ -100,7 +102,16 @@ Report compare(const Options& options) {
   }
   TrialOptions trial{.faults = options.faults,
                      .meter = meter_for(options, source->schema(), candidates)};
-  std::ranges::for_each(source->caveats(), options.on_caveat);
+  if (options.recording) {
+    trial.max_clients = max_recorded_players;
+  }
+  std::size_t said = 0;
+  const auto say_caveats = [&] {
+    for (const std::vector caveats = source->caveats(); said < caveats.size(); ++said) {
+      options.on_caveat(caveats[said]);
+    }
+  };
+  say_caveats();
 
   Report report{.source = source->description(), .band_width = trial.meter.band_width};
   trial.on_progress = [&](double part) {
@@ -110,7 +121,15 @@ Report compare(const Options& options) {
   for (const Candidate& candidate : candidates) {
     set_length(trial, options, *source, candidate.config.server.tick_rate);
     report.policies.push_back(run_trial(*source, candidate, trial));
-    if (options.recording && report.policies.back().connection_ticks == 0) {
+    say_caveats();
+    const PolicyReport& policy = report.policies.back();
+    if (policy.unmeasured != 0) {
+      options.on_caveat(
+          fmt::format("under {}, {} of {} players never had a complete view, so they give no "
+                      "intervals or errors",
+                      policy.name, policy.unmeasured, policy.players));
+    }
+    if (options.recording && policy.connection_ticks == 0) {
       throw Error(fmt::format("nobody plays in that part of {}, so there is no view to measure",
                               *options.recording));
     }

@@ -24,15 +24,20 @@ void Viewer::run_frame(detail::ServerCore& server, Meter& meter, bool sample) {
       eyes_.push_back(eye.position);
     }
   }
+  ++newest_;
   client_.update();
   while (const Event* event = client_.poll()) {
     on_event(*event, meter);
+  }
+  if (meter.measuring && is_playing()) {
+    due_ = true;
+    measured_ = measured_ || complete_;
   }
   if (!sample || !complete_ || !is_playing()) {
     return;
   }
   for (const Held& held : held_) {
-    const Meter::Mover* mover = held.id ? meter.mover(held.id) : nullptr;
+    const Meter::Mover* mover = held.id ? meter.mover(held.id, held.updated) : nullptr;
     if (const auto shown = mover != nullptr ? client_.world_position(held.id) : std::nullopt) {
       meter.add_error(static_cast<double>(distance_between(*shown, mover->position)),
                       distance_to(mover->position));
@@ -74,7 +79,7 @@ void Viewer::on_event(const Event& event, Meter& meter) {
 }
 
 void Viewer::count_interval(Held& held, Tick tick, Meter& meter) {
-  const Meter::Mover* mover = held.id ? meter.mover(held.id) : nullptr;
+  const Meter::Mover* mover = held.id ? meter.mover(held.id, held.updated) : nullptr;
   const float distance = mover == nullptr ? 0 : distance_to(mover->position);
   const bool near = mover != nullptr && distance <= near_distance;
   if (mover != nullptr && complete_ && mover->moved > held.updated) {
@@ -88,6 +93,9 @@ void Viewer::count_interval(Held& held, Tick tick, Meter& meter) {
 }
 
 void Viewer::finish(Meter& meter) {
+  if (!is_playing()) {
+    return;
+  }
   for (Held& held : held_) {
     count_interval(held, newest_, meter);
   }

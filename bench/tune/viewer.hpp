@@ -28,6 +28,8 @@ class Viewer {
   [[nodiscard]] bool is_playing() const { return player_ && !leaving_ && !gone_; }
   [[nodiscard]] bool is_gone() const { return gone_; }
   [[nodiscard]] bool was_dropped() const { return gone_ && !leaving_; }
+  /// It played while the meter measured, but never with a complete view.
+  [[nodiscard]] bool went_unmeasured() const { return due_ && !measured_; }
   [[nodiscard]] std::size_t in_view() const { return held_.size() - free_.size(); }
 
  private:
@@ -47,7 +49,9 @@ class Viewer {
   bool complete_ = false;
   bool leaving_ = false;
   bool gone_ = false;
-  Tick newest_ = 0;
+  bool due_ = false;
+  bool measured_ = false;
+  Tick newest_ = 0;  ///< The last tick whose updates would be here by now, had it had any.
   std::vector<Vec3> eyes_;
   std::vector<Held> held_;
   std::vector<std::size_t> free_;

@@ -3,5 +3,7 @@ target_sources(throng_server PRIVATE
 
 # Reading is for our commands alone.
 throng_library(throng_playback
-  SOURCES cast.cpp playback.cpp recording_file.cpp replay.cpp scene.cpp stage.cpp stage_actors.cpp
+  SOURCES
+    cast.cpp playable.cpp playback.cpp recording_file.cpp replay.cpp scene.cpp stage.cpp
+    stage_actors.cpp
   LINKS throng_server)

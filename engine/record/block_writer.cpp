@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <new>
 #include <utility>
 
 #include <fcntl.h>
@@ -36,13 +37,16 @@ io::Descriptor create(const std::string& path, bool overwrite) {
   if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     refuse("another recording is being written to it");
   }
-  if (::lseek(file.get(), 0, SEEK_END) != 0) {
-    if (!overwrite) {
-      refuse("it exists already; move it away, or choose another name");
-    }
-    if (::ftruncate(file.get(), 0) != 0 || ::lseek(file.get(), 0, SEEK_SET) != 0) {
-      refuse(io::describe_error(errno));
-    }
+  const bool has_bytes = ::lseek(file.get(), 0, SEEK_END) != 0;
+  if (has_bytes && !overwrite) {
+    refuse("it exists already; move it away, or choose another name");
+  }
+  // A file that was there has kept its mode.
+  if (S_ISREG(found.st_mode) && (found.st_mode & 077U) != 0 && ::fchmod(file.get(), 0600) != 0) {
+    refuse("others could read it, and its mode cannot be changed: " + io::describe_error(errno));
+  }
+  if (has_bytes && (::ftruncate(file.get(), 0) != 0 || ::lseek(file.get(), 0, SEEK_SET) != 0)) {
+    refuse(io::describe_error(errno));
   }
   return file;
 }
@@ -108,6 +112,16 @@ void BlockWriter::run() {
   sigfillset(&signals);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
+  try {
+    write_all();
+  } catch (const std::bad_alloc&) {
+    give_up("out of memory");  // Short enough to need no memory itself.
+  }
+  staged_ = std::vector<std::byte>();
+  file_ = io::Descriptor();
+}
+
+void BlockWriter::write_all() {
   append_preamble(staged_);
   std::vector<Block> batch;
   do {
@@ -121,7 +135,6 @@ void BlockWriter::run() {
     append_block({.kind = BlockKind::end}, wire::as_bytes(status().failure), staged_);
     static_cast<void>(write_staged() && sync());
   }
-  file_ = io::Descriptor();
 }
 
 bool BlockWriter::write_batch(std::vector<Block>& batch) {
@@ -169,13 +182,18 @@ bool BlockWriter::sync() {
 }
 
 bool BlockWriter::fail(const std::string& cause) {
+  give_up("cannot write to " + path_ + ": " + cause);
+  return false;
+}
+
+void BlockWriter::give_up(std::string failure) {
+  std::vector<Block> dropped;  // Freed outside the lock.
   const std::scoped_lock lock(mutex_);
   stopped_.store(true);
-  queue_.clear();
+  dropped.swap(queue_);
   if (status_.failure.empty()) {
-    status_.failure = "cannot write to " + path_ + ": " + cause;
+    status_.failure = std::move(failure);
   }
-  return false;
 }
 
 }  // namespace throng::record

@@ -44,10 +44,12 @@ class BlockWriter {
 
   // On the writing thread. Each gives false once the file has failed.
   void run();
+  void write_all();
   [[nodiscard]] bool write_batch(std::vector<Block>& batch);
   [[nodiscard]] bool write_staged();
   [[nodiscard]] bool sync();
   bool fail(const std::string& cause);
+  void give_up(std::string failure);
 
   std::string path_;
   std::uint64_t buffer_bytes_;

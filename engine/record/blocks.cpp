@@ -1,6 +1,7 @@
 #include "engine/record/blocks.hpp"
 
 #include "engine/link/crypto.hpp"
+#include "engine/wire/bits.hpp"
 
 namespace throng::record {
 namespace {
@@ -54,6 +55,15 @@ std::optional<BlockHead> read_block_head(wire::Bytes head) {
 bool is_intact(wire::Bytes head, wire::Bytes rest) {
   return wire::ByteReader(rest.last(tail_bytes)).fixed(tail_bytes) ==
          check_of({head, rest.first(rest.size() - tail_bytes)}, tail_bytes);
+}
+
+bool is_unfinished(wire::Bytes head, wire::Bytes rest) {
+  const std::size_t size = rest.empty() ? head_check_bytes : tail_bytes;
+  const std::uint64_t found = wire::ByteReader((rest.empty() ? head : rest).last(size)).fixed(size);
+  const std::size_t written = (wire::bit_width(found) + 7U) / 8U;
+  return written == 0 ||
+         found == (rest.empty() ? check_of({head.first(head.size() - size)}, written)
+                                : check_of({head, rest.first(rest.size() - size)}, written));
 }
 
 }  // namespace throng::record

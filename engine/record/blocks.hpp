@@ -45,5 +45,8 @@ void append_block(const BlockHead& head, wire::Bytes payload, std::vector<std::b
 [[nodiscard]] std::optional<BlockHead> read_block_head(wire::Bytes head);
 /// `rest` is the payload and the tail.
 [[nodiscard]] bool is_intact(wire::Bytes head, wire::Bytes rest);
+/// For a check that has failed: whether it is right as far as it goes, and only zeros from there.
+/// `rest` is empty if that was the head's.
+[[nodiscard]] bool is_unfinished(wire::Bytes head, wire::Bytes rest);
 
 }  // namespace throng::record

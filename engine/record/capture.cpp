@@ -120,20 +120,75 @@ void Capture::write_players(bool all) {
   }
   for (std::size_t slot = 0; slot < players.size(); ++slot) {
     SeenPlayer& seen = players_[slot];
-    if (plays(slot) && (all || seen.revision != players[slot].outlook_revision)) {
+    if (plays(slot) && (follow_eyes(players[slot], seen) || all ||
+                        seen.revision != players[slot].outlook_revision)) {
       seen.revision = players[slot].outlook_revision;
-      write_player(players[slot], seen.number);
+      write_player(players[slot], seen);
     }
   }
 }
 
-void Capture::write_player(const engine::Player& player, PlayerNumber number) {
+bool Capture::follow_eyes(const engine::Player& player, SeenPlayer& seen) {
+  const std::vector<Viewpoint>& viewpoints = player.outlook.viewpoints;
+  seen.eyes.resize(viewpoints.size());
+  bool changed = false;
+  for (std::size_t index = 0; index < viewpoints.size(); ++index) {
+    const Viewpoint& viewpoint = viewpoints[index];
+    SeenEye& eye = seen.eyes[index];
+    const Actor* actor = world_.find(viewpoint.actor);
+    if (!viewpoint.actor) {
+      eye = {};
+    } else if (actor != nullptr && actor->life != Life::torn_off) {
+      const Vec3 at = world_.graph().position(viewpoint.actor.slot);
+      const Vec3 offset = viewpoint.position;
+      eye = {.position = Vec3{at.x + offset.x, at.y + offset.y, at.z + offset.z}};
+    } else {
+      const std::span live = eyes_of(player);
+      const std::optional position = index < live.size() ? live[index].position : eye.position;
+      changed = changed || !eye.stranded || position != eye.position;
+      eye = {.position = position, .stranded = true};
+    }
+  }
+  return changed;
+}
+
+std::span<const relevancy::Eye> Capture::eyes_of(const engine::Player& player) {
+  engine::Players& players = core_.roster().players();
+  const engine::Peer& peer = core_.peer(player);
+  // A connection's eyes are those of each seat in turn, as Outlooks lists them.
+  std::span<const relevancy::Eye> eyes = peer.view.viewer().eyes;
+  for (const PlayerId id : peer.seats) {
+    if (!id || players[id].stage != engine::Player::Stage::joined) {
+      continue;
+    }
+    const engine::Player* target = players.find_present(players[id].outlook.spectating);
+    const engine::Player& looker = target != nullptr ? *target : players[id];
+    if (&looker == &player) {
+      return eyes;
+    }
+    const engine::Outlook& outlook = looker.outlook;
+    const Actor* pawn = world_.find(outlook.possessed);
+    const bool has_one = outlook.point || outlook.last_seen ||
+                         (pawn != nullptr && world_.layout().classes[pawn->class_index].position);
+    const std::size_t count = std::max<std::size_t>(outlook.viewpoints.size(), has_one ? 1 : 0);
+    eyes = eyes.subspan(std::min(count, eyes.size()));
+  }
+  return {};
+}
+
+void Capture::write_player(const engine::Player& player, const SeenPlayer& seen) {
   const engine::Outlook& outlook = player.outlook;
-  player_.number = number;
+  player_.number = seen.number;
   player_.connection = player.connection;
   player_.possessed = outlook.possessed;
   player_.point = outlook.point ? outlook.point : outlook.last_seen;
   player_.viewpoints = outlook.viewpoints;
+  for (std::size_t index = 0; index < seen.eyes.size(); ++index) {
+    if (const SeenEye& eye = seen.eyes[index]; eye.stranded && eye.position) {
+      player_.viewpoints[index].actor = {};
+      player_.viewpoints[index].position = *eye.position;
+    }
+  }
   player_.team = outlook.team;
   player_.groups = outlook.groups;
   player_.shown = outlook.shown;

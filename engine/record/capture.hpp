@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "engine/record/blocks.hpp"
@@ -27,10 +28,16 @@ class Capture {
  private:
   using ActorIndex = replication::ActorIndex;
 
+  struct SeenEye {
+    std::optional<Vec3> position{};  ///< The last that is known, if it is on an actor.
+    bool stranded = false;           ///< That actor is gone.
+  };
+
   struct SeenPlayer {
     std::uint32_t generation = 0;
     PlayerNumber number = 0;
     std::optional<std::uint64_t> revision{};  ///< As last written; nothing unless they play.
+    std::vector<SeenEye> eyes{};              ///< One for each of their viewpoints.
   };
 
   /// A list that only grows, of which a checkpoint restates the part that came before it.
@@ -44,7 +51,11 @@ class Capture {
   void begin(Record kind, ActorIndex actor);
   void write_server(bool all);
   void write_players(bool all);
-  void write_player(const engine::Player& player, PlayerNumber number);
+  /// Returns whether a viewpoint whose actor is gone is not where it was written.
+  [[nodiscard]] bool follow_eyes(const engine::Player& player, SeenPlayer& seen);
+  /// Those of the player's own viewpoints, as of the last tick. None if they are not known.
+  [[nodiscard]] std::span<const relevancy::Eye> eyes_of(const engine::Player& player);
+  void write_player(const engine::Player& player, const SeenPlayer& seen);
   /// Returns whether nothing is left to restate.
   template <class Write>
   bool write_list(Progress& progress, std::size_t size, bool restart, Write write);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <vector>
 
 #include "engine/record/live_ids.hpp"
 #include "engine/record/scene.hpp"
@@ -25,9 +26,11 @@ class Cast {
   explicit Cast(detail::ServerCore& core) : core_(core) {}
 
   /// For a player who has joined. With number 0 they look from `viewpoint` alone, whose actor is
-  /// a recorded one. Cheap if nothing changes.
+  /// a recorded one. `through` is a recorded player who spectates `number`: what was hidden from
+  /// them stays hidden. While `number` is not playing they are sent nothing. Cheap if nothing
+  /// changes.
   void assign(PlayerId player, PlayerNumber number, Likeness likeness,
-              const Viewpoint& viewpoint = {});
+              const Viewpoint& viewpoint = {}, PlayerNumber through = 0);
   /// On the player's Left, or what they were given would be destroyed with them.
   void remove(PlayerId player);
 
@@ -44,10 +47,16 @@ class Cast {
     PlayerNumber number = 0;
     Likeness likeness = Likeness::onlooker;
     Viewpoint viewpoint{};
+    PlayerNumber through = 0;
     bool fresh = true;
     bool present = false;  ///< The recorded player, when last looked for.
   };
 
+  /// For a role whose player is absent, after `since`: hides whatever needs no viewpoint.
+  void blindfold(PlayerId player, const Scene& scene, const LiveIds& ids, Stamp since);
+  /// The live ids of those that are on the server, which may now be named in an outlook.
+  [[nodiscard]] std::vector<ActorId> overridden(const std::vector<ActorId>& actors,
+                                                const LiveIds& ids);
   [[nodiscard]] engine::Outlook outlook_of(const PlayerRecord& record, Likeness likeness,
                                            const LiveIds& ids);
 
@@ -55,6 +64,7 @@ class Cast {
   std::map<std::uint32_t, Role> roles_;  ///< By the live player's slot.
   std::map<PlayerNumber, replication::Owner> holders_;
   bool recast_ = false;
+  std::uint64_t policy_changes_ = 0;
 };
 
 }  // namespace throng::record

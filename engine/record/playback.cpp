@@ -5,6 +5,7 @@
 
 #include <throng/error.hpp>
 
+#include "engine/record/playable.hpp"
 #include "engine/schema/foreign.hpp"
 #include "engine/server/config_check.hpp"
 
@@ -23,6 +24,9 @@ Schema schema_of(const RecordingFile& file) {
 
 Playback::Playback(RecordingFile file)
     : file_(std::move(file)), schema_(schema_of(file_)), layout_(schema::compile(schema_.info())) {
+  if (!file_.early_end().empty()) {
+    caveats_.push_back(file_.name() + " ends early: " + file_.early_end());
+  }
   seek(0);
   if (const std::optional fault = engine::check_config(config(), &schema_.info())) {
     throw Error(file_.name() + " is damaged: its " + fault->key + ' ' + fault->problem);
@@ -53,43 +57,35 @@ void Playback::step() {
     file_.refuse_tick(next_);
   }
   ++next_;
+  if (std::exchange(noted_revision_, scene_.policy.revision) != scene_.policy.revision) {
+    note_policy();
+  }
+}
+
+void Playback::note_policy() {
+  const auto note = [&](const std::string& caveat) {
+    if (noted_.insert(caveat).second) {
+      caveats_.push_back(caveat);
+    }
+  };
+  const auto note_each = [&](const auto& functions, const std::string& kind) {
+    for (const auto& [name, function] : functions) {
+      note(kind + name + " is the game's own code; here it passes every actor");
+    }
+  };
+  const Policy& policy = scene_.policy.policy;
+  note_each(policy.custom_kinds, "the node kind ");
+  note_each(policy.filters, "the filter of ");
+  if (const auto fault = engine::check_config(recorded_config(file_.game(), policy), nullptr)) {
+    note("the recorded " + fault->key +
+         " is outside this version's limits; each such setting is the nearest that is allowed");
+  }
 }
 
 ServerConfig Playback::config() const {
-  const GameRecord& game = file_.game();
-  ServerConfig config{.server = {.tick_rate = game.tick_rate,
-                                 .game_version = game.game_version,
-                                 .level = scene_.level.name},
-                      .connection = {.bytes_per_second = game.bytes_per_second},
-                      .limits = {.server_message_bytes = game.server_message_bytes,
-                                 .reliable_queue_bytes = game.reliable_queue_bytes},
-                      .policy = playable_policy(scene_)};
-  // What clients may send is not recorded, and must suit what is.
-  Limits& limits = config.limits;
-  limits.client_message_bytes = std::min(limits.client_message_bytes, limits.server_message_bytes);
-  limits.client_bytes_per_second = std::max(limits.client_bytes_per_second, 200 * game.tick_rate);
+  ServerConfig config = playable(recorded_config(file_.game(), scene_.policy.policy));
+  config.server.level = scene_.level.name;
   return config;
-}
-
-std::vector<std::string> Playback::caveats() const {
-  std::vector<std::string> caveats;
-  if (!file_.early_end().empty()) {
-    caveats.push_back(file_.name() + " ends early: " + file_.early_end());
-  }
-  const auto add = [&](const auto& functions, const std::string& kind) {
-    for (const auto& [name, function] : functions) {
-      caveats.push_back(kind + name + " is the game's own code; here it passes every actor");
-    }
-  };
-  add(scene_.policy.policy.custom_kinds, "the node kind ");
-  add(scene_.policy.policy.filters, "the filter of ");
-  return caveats;
-}
-
-Policy playable_policy(const Scene& scene) {
-  Policy policy = scene.policy.policy;
-  policy.filters.clear();
-  return policy;
 }
 
 }  // namespace throng::record

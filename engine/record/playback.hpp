@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,23 +36,25 @@ class Playback {
   [[nodiscard]] const Schema& schema() const { return schema_; }
   /// For a server that plays the scene as it is now.
   [[nodiscard]] ServerConfig config() const;
-  /// What the user should know before they trust what it shows.
-  [[nodiscard]] std::vector<std::string> caveats() const;
+  /// What the user should know before they trust what it shows. The list only grows, as it
+  /// comes to later policies.
+  [[nodiscard]] const std::vector<std::string>& caveats() const { return caveats_; }
 
  private:
   [[nodiscard]] Tick time_of(std::size_t index) const {
     return file_.ticks()[index].time - file_.ticks()[file_.checkpoints().front().last].time;
   }
   void step();
+  void note_policy();
 
   RecordingFile file_;
   Schema schema_;
   schema::Layout layout_;
   Scene scene_;
   std::size_t next_ = 0;
+  std::optional<std::uint64_t> noted_revision_;
+  std::vector<std::string> caveats_;
+  std::set<std::string> noted_;
 };
-
-/// The scene's policy, without the filters whose code is not here.
-[[nodiscard]] Policy playable_policy(const Scene& scene);
 
 }  // namespace throng::record

@@ -114,7 +114,7 @@ std::optional<BlockHead> RecordingFile::read_block(std::uint64_t offset) {
     }
   }
   // After a loss of power a file may have its length, but zeros for what had not been written.
-  if (!ends_in_zeros(end - (head ? tail_bytes : 4))) {
+  if (!is_unfinished(bytes, head ? wire::Bytes(block_) : wire::Bytes()) || !ends_in_zeros(end)) {
     refuse_block(offset);
   }
   return std::nullopt;

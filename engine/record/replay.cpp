@@ -78,7 +78,8 @@ void Replay::point_cameras() {
     if (controls.point) {
       stage_.cast().assign(spectator.player, 0, likeness, {.position = *controls.point});
     } else if (const PlayerNumber number = followed_by(spectator); number != 0) {
-      stage_.cast().assign(spectator.player, number, likeness);
+      const PlayerNumber target = seen_through(number);
+      stage_.cast().assign(spectator.player, target, likeness, {}, target == number ? 0 : number);
     } else {
       stage_.cast().assign(spectator.player, 0, likeness, {.actor = landmark()});
     }
@@ -88,12 +89,14 @@ void Replay::point_cameras() {
 PlayerNumber Replay::followed_by(const Spectator& spectator) const {
   const auto& players = playback_.scene().players;
   const PlayerNumber chosen = controls.follow != 0 ? controls.follow : spectator.wish;
-  const auto found = chosen != 0 ? players.find(chosen) : players.begin();
-  if (found == players.end()) {
-    return chosen;
-  }
-  const PlayerNumber target = found->second.record.spectating;
-  return players.contains(target) ? target : found->first;
+  return chosen != 0 || players.empty() ? chosen : players.begin()->first;
+}
+
+PlayerNumber Replay::seen_through(PlayerNumber number) const {
+  const auto& players = playback_.scene().players;
+  const auto found = players.find(number);
+  const PlayerNumber target = found == players.end() ? 0 : found->second.record.spectating;
+  return players.contains(target) ? target : number;
 }
 
 ActorId Replay::landmark() {

@@ -50,6 +50,8 @@ class Replay {
 
   void point_cameras();
   [[nodiscard]] PlayerNumber followed_by(const Spectator& spectator) const;
+  /// Whom that player spectates, or else the player.
+  [[nodiscard]] PlayerNumber seen_through(PlayerNumber number) const;
   /// Some recorded actor that has a position, for a time when nobody is playing.
   [[nodiscard]] ActorId landmark();
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/record/playable.hpp"
 #include "engine/schema/object.hpp"
 
 namespace throng::record {
@@ -115,7 +116,7 @@ void Stage::travel() {
 void Stage::update(Actors actors, Stamp since) try {
   if (std::exchange(policy_revision_, scene_.policy.revision) != scene_.policy.revision &&
       options_.follow_policy) {
-    server_.set_policy(playable_policy(scene_));
+    server_.set_policy(playable(scene_.policy.policy));
   }
   // In passes, since a field may refer to what is later in the list, and since ties that are sound
   // before and after may make a cycle in between.

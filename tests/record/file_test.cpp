@@ -106,8 +106,17 @@ TEST_CASE("a file cut at any byte opens up to its last whole block") {
 
 TEST_CASE("zeros where the power failed count as a cut") {
   const std::string bytes = short_recording();
-  const std::size_t kept = offsets_in(bytes)[4] + GENERATE(0U, 5U, 20U);
-  CHECK(playback_of(bytes.substr(0, kept) + std::string(9000, '\0')).last_time() == 3);
+  const std::vector offsets = offsets_in(bytes);
+  for (std::size_t kept = offsets[1]; kept < bytes.size(); ++kept) {
+    // Zeros in place of zeros lose nothing.
+    const std::size_t sound = std::min(bytes.find_first_not_of('\0', kept), bytes.size());
+    const auto whole = std::ranges::upper_bound(offsets, sound) - offsets.begin() - 1;
+    for (const std::size_t zeros : {bytes.size() - kept, std::size_t{9000}}) {
+      CAPTURE(kept, zeros);
+      REQUIRE(playback_of(bytes.substr(0, kept) + std::string(zeros, '\0')).last_time() + 1 ==
+              static_cast<Tick>(whole));
+    }
+  }
 }
 
 TEST_CASE("a changed bit anywhere is refused, with the way to save the rest") {
@@ -188,6 +197,20 @@ TEST_CASE("a recorder may outlive its server, and only its owner may read the fi
   CHECK(status.ticks == 30);
   CHECK(status.bytes == std::filesystem::file_size(studio.path));
   using std::filesystem::perms;
+  CHECK(std::filesystem::status(studio.path).permissions() ==
+        (perms::owner_read | perms::owner_write));
+}
+
+TEST_CASE("a file that was there becomes its owner's alone, unless it is refused") {
+  using std::filesystem::perms;
+  const std::string old_text = GENERATE("", "old");
+  Studio studio;
+  std::filesystem::permissions(studio.folder.write("game.rec", old_text), perms::all);
+  if (!old_text.empty()) {
+    CHECK_THROWS(studio.start());
+    CHECK(std::filesystem::status(studio.path).permissions() == perms::all);
+  }
+  studio.start({.overwrite = !old_text.empty()});
   CHECK(std::filesystem::status(studio.path).permissions() ==
         (perms::owner_read | perms::owner_write));
 }

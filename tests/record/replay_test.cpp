@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "bench/tune/replay_console.hpp"
+#include "tests/cli/program.hpp"
 #include "tests/record/studio.hpp"
 #include "tests/support/catch.hpp"
 
@@ -236,6 +237,122 @@ TEST_CASE("a replay says which of the game's functions it lacks") {
             "the node kind vision is the game's own code; here it passes every actor",
             "the filter of unit is the game's own code; here it passes every actor"});
   CHECK(cinema.join()->actors().size() == 1);
+}
+
+TEST_CASE("a replay names the functions of a later policy too, each once") {
+  Studio studio;
+  studio.start({.checkpoint_seconds = 0.1});
+  studio.rig.run(200ms);
+  Policy policy = sharp_policy();
+  policy.filters["unit"] = [](PlayerId, std::span<const ActorId>, std::span<std::uint8_t>) {};
+  for (int change = 0; change < 2; ++change) {
+    studio.server().set_policy(policy);
+    studio.rig.run(200ms);
+  }
+  studio.server().set_policy(sharp_policy());
+  studio.rig.run(200ms);
+  studio.recorder.reset();
+  CHECK_THAT(run("replay " + studio.path + " --listen 127.0.0.1:0 --speed 64 --at-end stop").err,
+             Contains("the filter of unit"));
+  record::Playback playback = studio.playback();
+  while (playback.step_toward(100)) {
+  }
+  CHECK(playback.caveats().size() == 1);
+}
+
+TEST_CASE("whoever follows a player who is not there is sent nothing") {
+  Studio studio(
+      {.nodes = {{"all", {.kind = NodeKind::always}}}, .classes = {{"unit", {.nodes = {"all"}}}}});
+  Server& server = studio.server();
+  const ActorId secret = server.spawn(Unit{.twin = 8});
+  studio.start();
+  studio.rig.run(1s);
+  TestClient& player = studio.join_at({});
+  server.set_visibility(secret, player.player, Visibility::hidden);
+  studio.rig.run(1s);
+  player->disconnect();
+  studio.rig.run(1s);
+  server.spawn(Unit{.twin = 9});
+  studio.rig.run(1s);
+
+  Cinema cinema(studio.playback());
+  cinema.replay.controls.reveal_private = GENERATE(false, true);
+  TestClient& stranger = cinema.join("follow=9999");
+  TestClient& fan = cinema.join("follow=1");
+  const auto expect_nothing = [&] {
+    CHECK(view_of(stranger).empty());
+    CHECK(view_of(fan).empty());
+  };
+  expect_nothing();
+  cinema.show(1.8);
+  CHECK(fan->actors().size() == 1);
+  CHECK(unit_of(fan, 8) == nullptr);
+  cinema.replay.controls.speed = 1;
+  cinema.rig.run(3s);
+  expect_nothing();
+  cinema.show(0);
+  expect_nothing();
+}
+
+TEST_CASE("what was hidden from a player stays hidden while they spectate another") {
+  Studio studio;
+  Server& server = studio.server();
+  const PlayerId watcher = studio.join_at({.x = 500}).player;
+  server.spectate(watcher, studio.join_at({}).player);
+  const ActorId early = server.spawn(Unit{.twin = 8});
+  const ActorId late = server.spawn(Unit{.twin = 9});
+  server.set_visibility(early, watcher, Visibility::hidden);
+  studio.start();
+  studio.rig.run(500ms);
+  server.set_visibility(late, watcher, Visibility::hidden);
+  studio.rig.run(500ms);
+
+  Cinema cinema(studio.playback());
+  cinema.replay.controls.reveal_private = GENERATE(false, true);
+  TestClient& client = cinema.join("follow=1");
+  TestClient& other = cinema.join("follow=2");
+  CHECK(client->actors().size() == 2);
+  CHECK(unit_of(client, 8) == nullptr);
+  cinema.replay.controls.speed = 1;
+  cinema.rig.run(2s);
+  CHECK(view_of(client).starts_with("2 at 0,0"));
+  CHECK(client->actors().size() == 1);
+  CHECK(view_of(other) == view_of(studio.rig.clients[1]));
+}
+
+TEST_CASE("a viewpoint whose actor has gone stays where it was, after a seek too") {
+  const bool gone_before_start = GENERATE(false, true);
+  Studio studio;
+  Server& server = studio.server();
+  TestClient& player = studio.join_at({});
+  const ActorId camera = server.spawn(Unit{.position = {.x = 500}, .twin = 8});
+  server.spawn(Unit{.position = {.x = 600}, .twin = 9});
+  server.set_viewpoints(player.player,
+                        std::array{Viewpoint{.position = {.y = 900}},
+                                   Viewpoint{.actor = camera, .position = {.x = 100}}});
+  studio.rig.run(500ms);
+  if (!gone_before_start) {
+    studio.start({.checkpoint_seconds = 1});
+    studio.rig.tick();
+  }
+  server.destroy(camera);
+  studio.rig.run(200ms);
+  if (gone_before_start) {
+    studio.start({.checkpoint_seconds = 1});
+  }
+  // Half of the time the outlook changes in every tick.
+  for (std::uint32_t tick = 0; tick < 60; ++tick) {
+    if (tick >= 25 && tick < 55) {
+      server.set_team(player.player, tick);
+    }
+    studio.rig.tick();
+  }
+  REQUIRE(unit_of(player, 9) != nullptr);
+  for (const double seconds : {0.5, 1.5}) {
+    Cinema cinema(studio.playback());
+    cinema.show(seconds);
+    CHECK(view_of(cinema.join()).starts_with("9 at 600,0"));
+  }
 }
 
 }  // namespace throng::test

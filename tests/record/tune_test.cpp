@@ -87,6 +87,62 @@ TEST_CASE("tune counts the spawns of an actor that paces along the edge") {
   CHECK(report.policies.at(1).spawns_per_connection_second == 0);
 }
 
+TEST_CASE("tune counts an actor that has stopped for as long as the client is behind") {
+  // It moves for 0.3 s at a time, and its first step is sent at once.
+  const int pause_ticks = GENERATE(300, 30);
+  const double hz = pause_ticks == 300 ? 1 : 0.2;
+  Studio studio;
+  studio.join_at({});
+  const ActorId unit = studio.server().spawn(Unit{});
+  studio.start();
+  studio.rig.run(6s);
+  for (int tick = 0; tick < 200; ++tick) {
+    if (tick < 130 && tick % pause_ticks < 9) {
+      studio.server().edit<Unit>(unit)->position.x += 0.5F;
+    }
+    studio.rig.tick();
+  }
+  studio.recorder.reset();
+  const Report report = bench::tune::compare(
+      {.files = {studio.folder.write(
+           "slow.toml", "[classes.unit]\nmax_wait_seconds = 5\nrate = [{ distance = 1, hz = " +
+                            std::to_string(hz) + " }]")},
+       .recording = studio.path});
+  const bench::tune::Band& all = report.policies.at(0).all;
+  CHECK(all.update_interval_ms.max == Approx(1000 / hz).margin(34));
+  if (hz == 1) {
+    CHECK(all.position_error.p50 == Approx(4).epsilon(0.02));
+  }
+}
+
+TEST_CASE("tune says when a player's first view never completes") {
+  std::string said;
+  const Report report =
+      bench::tune::compare({.sweeps = {"connection.bytes_per_second=640000,4500"},
+                            .workload = {.players = 1, .props = 4000},
+                            .seconds = 0.5,
+                            .on_caveat = [&](const auto& text) { said += text; }});
+  CHECK(report.policies.at(1).all.intervals == 0);
+  CHECK_THAT(said,
+             Contains("=4500, 1 of 1 players never had a complete view") && !Contains("640000"));
+}
+
+TEST_CASE("a crowd fills its budget, keeps near movers current and starves nobody") {
+  const Report report = bench::tune::compare(
+      {.workload = bench::Workload::sized(bench::WorkloadKind::crowd, 340), .seconds = 1.5});
+  const PolicyReport& crowd = report.policies.at(0);
+  CHECK(crowd.joined == 340);
+  CHECK(crowd.actors_in_view == 340);
+  REQUIRE(crowd.moments.size() == 3);
+  for (const bench::tune::Moment& moment : crowd.moments) {
+    CHECK(moment.bytes_per_connection_second >= 27'000);
+    CHECK(moment.bytes_per_connection_second <= 30'000);
+  }
+  CHECK(crowd.near_update_interval_ms.p99 > 0);
+  CHECK(crowd.near_update_interval_ms.p99 <= 70);
+  CHECK(crowd.all.update_interval_ms.max <= 1100);
+}
+
 TEST_CASE("tune repeats exactly, and keeps to a budget") {
   bench::tune::Options options = small_field();
   options.sweeps = {"connection.bytes_per_second=64000,64000,5000"};
