@@ -25,18 +25,20 @@ void UnreliableQueue::pop() {
   sent_bytes_ = 0;
 }
 
-std::size_t UnreliableQueue::expire(io::Time now) {
-  std::size_t dropped = 0;
-  for (; !empty() && is_stale(now); ++dropped) {
+void UnreliableQueue::drop_stale(io::Time now) {
+  for (; !empty() && sent_bytes_ == 0 && now - messages_.front().queued_at > patience; ++dropped_) {
     pop();
   }
-  return dropped;
+}
+
+std::size_t UnreliableQueue::expire(io::Time now) {
+  drop_stale(now);
+  return std::exchange(dropped_, 0);
 }
 
 std::size_t UnreliableQueue::write(Flight& flight, std::uint32_t lane, std::size_t quota) {
   std::size_t written = 0;
-  // What follows a long message may have grown stale behind it.
-  while (!empty() && written < quota && !is_stale(flight.now())) {
+  while (!empty() && written < quota) {
     const std::size_t size = messages_.front().size;
     const std::size_t frame_bytes = whole_header_bytes + size;
     const bool whole = sent_bytes_ == 0 && frame_bytes <= Flight::max_frame_bytes &&
@@ -51,6 +53,7 @@ std::size_t UnreliableQueue::write(Flight& flight, std::uint32_t lane, std::size
       pop();
     } else if (size > small_bytes && flight.make_room(fragment_header_bytes + min_fragment_bytes)) {
       written += write_fragment(flight, lane, quota - written);
+      drop_stale(flight.now());  // What follows a long message may have grown stale behind it.
     } else {
       break;
     }

@@ -19,7 +19,7 @@ class UnreliableQueue {
   static constexpr std::chrono::milliseconds patience{500};
 
   void push(Bytes message, io::Time now);
-  /// Returns how many messages it dropped.
+  /// Returns how many messages have been dropped since the last call.
   std::size_t expire(io::Time now);
   /// Writes about `quota` bytes at most. Returns how many it wrote.
   std::size_t write(Flight& flight, std::uint32_t lane, std::size_t quota);
@@ -37,15 +37,13 @@ class UnreliableQueue {
   };
 
   std::size_t write_fragment(Flight& flight, std::uint32_t lane, std::size_t quota);
-  /// Of the first message.
-  [[nodiscard]] bool is_stale(io::Time now) const {
-    return sent_bytes_ == 0 && now - messages_.front().queued_at > patience;
-  }
+  void drop_stale(io::Time now);
   void pop();
 
   wire::Ring<Waiting> messages_;
   wire::ByteQueue bytes_{4096};
   std::size_t sent_bytes_ = 0;  ///< Of the first message.
+  std::uint32_t dropped_ = 0;
   std::uint16_t serial_ = 0;
 };
 
