@@ -14,8 +14,8 @@ constexpr float cell_metres = 40;
 constexpr Tick ticks_between_prop_checks = 8;
 
 std::uint64_t steps(float value, float per_unit) {
-  return static_cast<std::uint32_t>(static_cast<std::int32_t>(
-      (value * per_unit) + 0.5F));  // NOLINT(*-incorrect-roundings): never negative.
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is never negative, and lround() is a call.
+  return static_cast<std::uint32_t>(static_cast<std::int32_t>((value * per_unit) + 0.5F));
 }
 
 std::array<std::byte, HandmadeWorld::mover_bytes> pack(std::uint32_t number, const Body& body) {

@@ -19,7 +19,7 @@ constexpr std::size_t max_token_bytes = 1024;
 /// Without the port. Empty if that is no number.
 std::string host_name(const Request& request) {
   // Every browser sends a Host.
-  const std::string host = request.header("host").value_or("localhost");
+  std::string host = request.header("host").value_or("localhost");
   const std::size_t colon = host.rfind(':');
   if (colon == std::string::npos || host.ends_with(']')) {
     return host;
