@@ -31,6 +31,11 @@ struct StopSignals::State {
     State& state = of_process();
     if (state.received.exchange(true)) {
       static_cast<void>(std::signal(number, SIG_DFL));
+      // SA_NODEFER is not enough under ThreadSanitizer, which blocks all signals in a handler.
+      sigset_t own;
+      sigemptyset(&own);
+      sigaddset(&own, number);
+      pthread_sigmask(SIG_UNBLOCK, &own, nullptr);
       static_cast<void>(std::raise(number));
       // The first process of a container ignores a signal that it does not handle.
       _exit(128 + number);

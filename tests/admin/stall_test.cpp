@@ -21,11 +21,18 @@ InspectedGame::Options with_large_metrics() {
                     .health = [] { return host::admin::Health{}; }}};
 }
 
+/// httplib sets up its statics in the first request. ThreadSanitizer cannot see it guard them, so
+/// that request is made alone.
+Address after_first_request(const InspectedGame& game) {
+  REQUIRE(ask(game.admin_address(), "GET /healthz").status == 200);
+  return game.admin_address();
+}
+
 }  // namespace
 
 TEST_CASE("stalled admin clients hold up no tick and are dropped in the end") {
   InspectedGame game(with_large_metrics());
-  const Address admin = game.admin_address();
+  const Address admin = after_first_request(game);
   const HttpConnection deaf(admin, http_request(admin, "GET /metrics"));
   REQUIRE(eventually([&] { return deaf.has_news(); }));
   const HttpConnection silent(admin);
@@ -53,7 +60,7 @@ TEST_CASE("stalled admin clients hold up no tick and are dropped in the end") {
 
 TEST_CASE("a crowd of stalled clients does not keep health and metrics waiting") {
   std::optional<InspectedGame> game(with_large_metrics());
-  const Address admin = game->admin_address();
+  const Address admin = after_first_request(*game);
   std::vector<HttpConnection> stalled;
   while (stalled.size() < host::admin::max_connections + 20) {
     stalled.emplace_back(admin, "GET /healthz HTTP/1.1\r\n");
@@ -69,7 +76,7 @@ TEST_CASE("a crowd of stalled clients does not keep health and metrics waiting")
 
 TEST_CASE("while the game hangs health is served and a kick that timed out never happens") {
   InspectedGame game(with_large_metrics());
-  const Address admin = game.admin_address();
+  const Address admin = after_first_request(game);
   game.hold([&](Server&) {
     std::vector<HttpConnection> kicks;
     while (kicks.size() < Errands::max_waiting + 3) {

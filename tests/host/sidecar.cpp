@@ -15,8 +15,26 @@ namespace throng::test {
 using namespace std::chrono_literals;
 using Json = nlohmann::json;
 
+namespace {
+
+/// httplib sets up its statics in the first exchange. ThreadSanitizer cannot see it guard them, so
+/// one is made before any host has threads.
+void make_first_exchange() {
+  httplib::Server server;
+  const int port = server.bind_to_any_port("127.0.0.1");
+  const std::jthread thread([&] { server.listen_after_bind(); });
+  while (!server.is_running()) {
+    std::this_thread::sleep_for(1ms);
+  }
+  httplib::Client("127.0.0.1", port).Post("/", "{}", "application/json");
+  server.stop();
+}
+
+}  // namespace
+
 SidecarPort::SidecarPort()
     : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+  make_first_exchange();
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof(address);
   auto* generic = reinterpret_cast<sockaddr*>(&address);
