@@ -76,7 +76,10 @@ void View::queue_call(const Round& round, std::uint32_t number, const QueuedCall
   const Subobject* subobject =
       extras == nullptr ? nullptr : extras->subobjects.find(call.subobject);
   const bool to_owner = call.connection != no_connection;
-  if ((to_owner ? call.connection != connection_ : slot.has(Slot::any_pause)) ||
+  // The flags of a slot that is closing are no longer kept up.
+  const bool paused = slot.has(Slot::any_pause) ||
+                      (returning && std::ranges::binary_search(watchers_.paused, actor));
+  if ((to_owner ? call.connection != connection_ : paused) ||
       (schema::right_of(layout.options.audience, layout.options.audience_number) & rights) == 0 ||
       (call.needs & rights) != call.needs) {
     return;

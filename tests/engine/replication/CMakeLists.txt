@@ -15,6 +15,7 @@ throng_test(replication_tests
     lifetime_test.cpp
     misuse_test.cpp
     parts_test.cpp
+    pause_test.cpp
     relevancy_test.cpp
     state_test.cpp
   LINKS throng_rig rapidcheck)
