@@ -7,7 +7,7 @@ throng_library(throng_client
     link/handler_chain.cpp link/link.cpp link/link_read.cpp link/noise.cpp link/packet_cipher.cpp
     link/streams.cpp link/tickets.cpp link/unreliable.cpp
     schema/compile.cpp schema/description.cpp schema/foreign.cpp schema/holding.cpp
-    schema/layout.cpp schema/quantize.cpp schema/value_codec.cpp
+    schema/layout.cpp schema/marks.cpp schema/quantize.cpp schema/value_codec.cpp
     replication/event_box.cpp replication/field_reader.cpp replication/format.cpp
     replication/mirror.cpp replication/mirror_apply.cpp replication/pose.cpp
     session/client_session.cpp session/control.cpp

@@ -75,7 +75,7 @@ void check_node_names(const Policy& policy, const ConfigOrigin& origin) {
 
 /// The engine refuses unknown names too, but only here can the nearest one be offered.
 void check_server(const ServerConfig& config, const Schema* schema, const ConfigOrigin& origin) {
-  const SchemaInfo* info = schema != nullptr ? &schema->info() : nullptr;
+  const SchemaInfo* info = schema != nullptr ? &detail::info_of(*schema) : nullptr;
   if (info != nullptr) {
     check_class_names(config.policy, *info, origin);
   }

@@ -189,7 +189,7 @@ ScriptReport run_script(const BotsOptions& options, const ScriptFile& file,
     return report;
   }
 
-  const schema::Layout layout = schema::compile(fetched.game->schema.info());
+  const schema::Layout layout = schema::compile(detail::info_of(fetched.game->schema));
   const host::BotScript script = host::read_bot_script(file.text, file.path, layout);
   Troupe troupe{.layout = layout, .script = script, .report = {.game = layout.game}};
   for (const host::ScriptedCall& call : script.calls) {

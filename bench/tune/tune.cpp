@@ -31,8 +31,8 @@ double longest_cull(const std::vector<Candidate>& candidates) {
 
 std::uint32_t index_of_class(const Schema& schema, const std::string& name) {
   std::vector<std::string_view> known;
-  for (std::uint32_t index = 0; index < schema.info().classes.size(); ++index) {
-    const ClassInfo& entry = schema.info().classes[index];
+  for (std::uint32_t index = 0; index < detail::info_of(schema).classes.size(); ++index) {
+    const ClassInfo& entry = detail::info_of(schema).classes[index];
     if (!entry.is_subobject && entry.state.name == name) {
       return index;
     }

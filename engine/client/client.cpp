@@ -37,11 +37,12 @@ Replica& require(const detail::ClientCore& core, ActorId actor, const char* func
 
 Client engine::make_client(const Schema& schema, const ClientConfig& config,
                            const ClientEnvironment& environment) {
-  return Client(std::make_unique<detail::ClientCore>(schema, config, environment));
+  return detail::Access::make<Client>(
+      std::make_unique<detail::ClientCore>(schema, config, environment));
 }
 
 detail::ClientCore& detail::core_of(Client& client) {
-  return *client.core_;
+  return Access::core(client);
 }
 
 Client::Client(const Schema& schema, const ClientConfig& config)

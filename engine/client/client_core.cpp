@@ -50,7 +50,7 @@ Status room_for(std::size_t bytes, const session::Challenge& terms,
 
 ClientCore::ClientCore(const Schema& schema, const ClientConfig& config,
                        const engine::ClientEnvironment& environment)
-    : layout_(std::make_shared<const schema::Layout>(schema::compile(schema.info()))),
+    : layout_(std::make_shared<const schema::Layout>(schema::compile(detail::info_of(schema)))),
       clock_(environment.clock ? environment.clock : std::make_shared<io::SystemClock>()),
       report_updates_(config.report_updates),
       lacks_level_(environment.lacks_level),

@@ -83,4 +83,6 @@ class ClientCore {
   std::optional<io::PeriodicThread> keeper_;
 };
 
+[[nodiscard]] ClientCore& core_of(Client& client);
+
 }  // namespace throng::detail

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include <throng/schema_info.hpp>
+#include <throng/schema_options.hpp>
 #include <throng/types.hpp>
 
 #include "engine/link/flight.hpp"

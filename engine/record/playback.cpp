@@ -23,12 +23,14 @@ Schema schema_of(const RecordingFile& file) {
 }  // namespace
 
 Playback::Playback(RecordingFile file)
-    : file_(std::move(file)), schema_(schema_of(file_)), layout_(schema::compile(schema_.info())) {
+    : file_(std::move(file)),
+      schema_(schema_of(file_)),
+      layout_(schema::compile(detail::info_of(schema_))) {
   if (!file_.early_end().empty()) {
     caveats_.push_back(file_.name() + " ends early: " + file_.early_end());
   }
   seek(0);
-  if (const std::optional fault = engine::check_config(config(), &schema_.info())) {
+  if (const std::optional fault = engine::check_config(config(), &detail::info_of(schema_))) {
     throw Error(file_.name() + " is damaged: its " + fault->key + ' ' + fault->problem);
   }
 }

@@ -3,12 +3,18 @@
 #include <utility>
 
 #include <throng/error.hpp>
+#include <throng/schema.hpp>
 
 #include "engine/schema/description.hpp"
 #include "engine/schema/holding.hpp"
 #include "engine/schema/layout.hpp"
+#include "engine/schema/marks.hpp"
 #include "engine/schema/object.hpp"
 #include "engine/schema/value_codec.hpp"
+
+const throng::SchemaInfo& throng::detail::info_of(const Schema& schema) {
+  return Access::info(schema);
+}
 
 // NOLINTBEGIN(misc-no-recursion): as deep as the game's own types.
 namespace throng::schema {
@@ -191,6 +197,7 @@ ClassLayout to_class(const ClassInfo& info, const std::vector<ClassLayout>& earl
     }
     append_values(info.state.fields, true, layout.fields);
   }
+  add_marks(info, layout.base ? &earlier[*layout.base] : nullptr, layout);
   const std::string place = "class \"" + layout.name + '"';
   if (!info.state.defaults.empty()) {
     layout.object.initial =
@@ -211,6 +218,7 @@ ClassLayout to_class(const ClassInfo& info, const std::vector<ClassLayout>& earl
 CallLayout to_call(const CallInfo& info, std::size_t index) {
   CallLayout call{.name = info.arguments.name,
                   .options = info.options,
+                  .is_input = info.is_input,
                   .arguments = {.type = ValueType::structure,
                                 .coding = Coding::nested,
                                 .bound = true,

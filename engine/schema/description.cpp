@@ -82,6 +82,16 @@ void transfer_class(Stream& stream, ClassLayout& layout) {
   });
 }
 
+// Delivery:1 is 0 for an unreliable call, 1 for a reliable one, and 2 for an input.
+template <class Stream>
+void transfer_delivery(Stream& stream, CallLayout& call) {
+  std::uint8_t delivery = call.is_input ? 2 : (call.options.reliable ? 1 : 0);
+  stream.fixed(delivery);
+  stream.check(delivery <= 2);
+  call.options.reliable = delivery == 1;
+  call.is_input = delivery == 2;
+}
+
 // Description: | game:text | classes:list | calls:list | channels:list |
 template <class Stream>
 void transfer_layout(Stream& stream, Layout& layout) {
@@ -90,7 +100,7 @@ void transfer_layout(Stream& stream, Layout& layout) {
                  [&](ClassLayout& entry) { transfer_class(stream, entry); });
   transfer_named(stream, layout.calls, [&](CallLayout& call) {
     stream.fixed(call.options.to);
-    stream.fixed(call.options.reliable);
+    transfer_delivery(stream, call);
     stream.fixed(call.options.audience);
     stream.fixed(call.options.audience_number);
     transfer_value(stream, call.arguments, 0);
@@ -122,6 +132,7 @@ Problem bind_value(Value& remote, const Value& local, const std::string& place) 
   remote.offset = local.offset;
   remote.keeps_codes = local.keeps_codes && remote.coding != Coding::exact;
   remote.laid_out = local.laid_out;
+  remote.is_mark = local.is_mark;
   remote.held_as = local.held_as;
   remote.object = local.object;
   remote.w_first = local.w_first;
@@ -152,6 +163,7 @@ Problem bind_class(ClassLayout& remote, const ClassLayout& local) {
   remote.local = local.local;
   remote.object = local.object;
   remote.notifies = local.notifies;
+  remote.interpolation = local.interpolation;
   for (ArchetypeLayout& archetype : remote.archetypes) {
     if (const ArchetypeLayout* twin = named(local.archetypes, archetype.name)) {
       archetype.local = twin->local;
@@ -163,6 +175,9 @@ Problem bind_class(ClassLayout& remote, const ClassLayout& local) {
 Problem bind_call(CallLayout& remote, const CallLayout& local) {
   if ((remote.options.to == To::server) != (local.options.to == To::server)) {
     return remote.name + " is called in the other direction on the server";
+  }
+  if (remote.is_input != local.is_input) {
+    return remote.name + " is an input on one side and a call on the other";
   }
   remote.object = local.object;
   remote.local = local.local;

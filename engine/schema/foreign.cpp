@@ -36,10 +36,8 @@ void decode_into(const Value& value, const wire::BitBuffer& bits, void* memory) 
 NamedValue decode_named(const Value& field, const wire::BitBuffer& bits) {
   std::shared_ptr<void> object = make_shared_object(*field.object);
   decode_into(field, bits, object.get());
-  NamedValue named(field.name, nullptr);
-  named.key = laid_out_key;
-  named.value = std::move(object);
-  return named;
+  return detail::Access::make<NamedValue>(
+      detail::ErasedValue{.name = field.name, .key = laid_out_key, .value = std::move(object)});
 }
 
 std::vector<FieldInfo> to_fields(std::span<const Value> values);
@@ -147,8 +145,9 @@ Schema foreign_schema(wire::Bytes description) {
     info.classes.push_back(to_class(entry, layout->classes));
   }
   for (CallLayout& call : layout->calls) {
-    info.calls.push_back(
-        {.arguments = to_struct(call.name, call.arguments.parts, 0), .options = call.options});
+    info.calls.push_back({.arguments = to_struct(call.name, call.arguments.parts, 0),
+                          .options = call.options,
+                          .is_input = call.is_input});
   }
   for (const ChannelLayout& channel : layout->channels) {
     info.channels.push_back({.name = channel.name, .options = channel.options});
@@ -156,7 +155,7 @@ Schema foreign_schema(wire::Bytes description) {
   if (!std::ranges::equal(describe(compile(info)), description)) {
     fail();
   }
-  return Schema(std::move(info));
+  return detail::Access::make<Schema>(std::move(info));
 }
 
 }  // namespace throng::schema

@@ -168,7 +168,8 @@ void move_item(const Value& array, void* memory, std::size_t to, std::size_t fro
 
 std::optional<std::string> set_named(const std::vector<Value>& fields,
                                      const std::vector<NamedValue>& values, void* object) {
-  for (const NamedValue& named : values) {
+  for (const NamedValue& given : values) {
+    const detail::ErasedValue& named = detail::Access::erased(given);
     const auto field = std::ranges::find(fields, named.name, &Value::name);
     if (field == fields.end()) {
       return "there is no field \"" + named.name + '"';

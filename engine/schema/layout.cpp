@@ -8,6 +8,7 @@
 
 #include <throng/error.hpp>
 
+#include "engine/schema/marks.hpp"
 #include "engine/schema/numbers.hpp"
 #include "engine/schema/object.hpp"
 
@@ -152,6 +153,7 @@ void place_field(ClassLayout& layout, std::uint32_t index) {
   if (field.name == "rotation" && (is_quaternion(field.type) || field.coding == Coding::angle)) {
     layout.rotation = index;
   }
+  note_mark(layout, index);
   layout.audiences |= field.right;
   layout.has_references = layout.has_references || field.has_references;
   layout.has_assets = layout.has_assets || field.has_assets;
@@ -169,7 +171,8 @@ Problem complete_class(ClassLayout& layout) {
     }
     place_field(layout, index);
   }
-  return check_names(layout.archetypes, "archetype");
+  const Problem problem = check_play_options(layout);
+  return problem ? problem : check_names(layout.archetypes, "archetype");
 }
 
 Problem complete_call(CallLayout& call) {
@@ -178,6 +181,9 @@ Problem complete_call(CallLayout& call) {
       options.audience == Audience::initial_only ||
       (options.to != To::viewers && options.audience != Audience::all)) {
     return "only To::viewers takes an audience, and not initial_only";
+  }
+  if (call.is_input && (options.to != To::server || options.reliable)) {
+    return "an input is an unreliable call to the server";
   }
   const Problem problem = check_audience(options.audience, options.audience_number);
   return problem ? problem : complete(call.arguments);

@@ -9,8 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include <throng/schema_info.hpp>
-
+#include "engine/schema/info.hpp"
 #include "engine/wire/bits.hpp"
 
 namespace throng::schema {
@@ -82,6 +81,7 @@ struct Value {
   std::uint32_t least_bits = 1;  ///< No encoding of it is shorter.
 
   bool laid_out = false;  ///< The engine chose how to hold it: see holding.hpp.
+  bool is_mark = false;   ///< It lies outside the game's struct: see marks.hpp.
   TypeInfo held_as{};
   std::shared_ptr<const ObjectType> object{};  ///< The value alone.
   bool w_first = false;
@@ -130,7 +130,11 @@ struct ClassLayout {
   std::uint32_t arrays = 0;
   std::optional<std::uint32_t> position{};  ///< The index of that field.
   std::optional<std::uint32_t> rotation{};
+  std::optional<std::uint32_t> motion{};  ///< These two are described in marks.hpp.
+  std::optional<std::uint32_t> last_input{};
   std::optional<std::uint32_t> base{};
+  std::optional<InterpolationOptions> interpolation{};  ///< These two are this side's own.
+  std::optional<RewindOptions> rewind{};
   std::string name{};
   ObjectType object{};
   Baseline defaults{};
@@ -143,6 +147,7 @@ struct ClassLayout {
 struct CallLayout {
   std::string name{};
   CallOptions options{};
+  bool is_input = false;
   Value arguments{};  ///< A structure.
   ObjectType object{};
   std::optional<std::uint32_t> local{};  ///< Its index in this side's own schema.

@@ -8,7 +8,7 @@
 #include <limits>
 #include <utility>
 
-#include <throng/schema_info.hpp>
+#include "engine/schema/info.hpp"
 
 namespace throng::schema {
 

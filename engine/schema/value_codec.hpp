@@ -58,7 +58,7 @@ inline const void* item_of(const Value& value, const void* container, std::size_
 [[nodiscard]] std::size_t read_item_count(const Value& array, wire::BitReader& reader);
 
 /// Every field of an object. Ids mean nothing until the server has sent them, so a field that holds
-/// any has the class's default.
+/// any has the class's default, and so has a mark.
 [[nodiscard]] Baseline encode_baseline(const ClassLayout& layout, const void* object);
 
 }  // namespace throng::schema

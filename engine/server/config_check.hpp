@@ -3,8 +3,9 @@
 #include <optional>
 #include <string>
 
-#include <throng/schema_info.hpp>
 #include <throng/server_config.hpp>
+
+#include "engine/schema/info.hpp"
 
 namespace throng::engine {
 

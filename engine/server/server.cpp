@@ -18,11 +18,12 @@ Server engine::make_server(const Schema& schema, const ServerConfig& config,
   if (!environment.clock) {
     environment.clock = std::make_shared<io::SystemClock>();
   }
-  return Server(std::make_unique<detail::ServerCore>(schema, config, environment));
+  return detail::Access::make<Server>(
+      std::make_unique<detail::ServerCore>(schema, config, environment));
 }
 
 detail::ServerCore& detail::core_of(Server& server) {
-  return *server.core_;
+  return Access::core(server);
 }
 
 Server::Server(const Schema& schema, const ServerConfig& config)

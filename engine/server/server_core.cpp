@@ -16,7 +16,7 @@ constexpr io::Duration late = 1s;
 constexpr io::Duration stop_patience = 2s;
 
 ServerConfig checked(const ServerConfig& config, const Schema& schema) {
-  if (const std::optional fault = engine::check_config(config, &schema.info())) {
+  if (const std::optional fault = engine::check_config(config, &detail::info_of(schema))) {
     throw Error(fault->key + ' ' + fault->problem);
   }
   const link::HandlerChain trial(config.packet_handlers);
@@ -37,7 +37,7 @@ ServerCore::ServerCore(const Schema& game_schema, const ServerConfig& settings,
                        const engine::ServerEnvironment& environment)
     : schema_(game_schema),
       config_(checked(settings, game_schema)),
-      layout_(schema::compile(game_schema.info())),
+      layout_(schema::compile(detail::info_of(game_schema))),
       clock_(environment.clock),
       workers_(config_.server.threads, config_.server.pin_threads),
       world_(layout_, config_.policy, config_.server.tick_rate, workers_.count()),

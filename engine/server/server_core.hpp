@@ -114,4 +114,6 @@ class ServerCore {
   std::optional<io::PeriodicThread> keeper_;
 };
 
+[[nodiscard]] ServerCore& core_of(Server& server);
+
 }  // namespace throng::detail

@@ -38,7 +38,7 @@ void set_membership(std::vector<ActorId>& actors, ActorId actor, bool member) {
 
 void Server::set_policy(const Policy& policy) {
   if (const std::optional fault =
-          engine::check_config({.policy = policy}, &core_->game_schema().info())) {
+          engine::check_config({.policy = policy}, &detail::info_of(core_->game_schema()))) {
     throw Error(fault->key + ' ' + fault->problem);
   }
   core_->set_policy(policy);

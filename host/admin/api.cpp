@@ -122,7 +122,7 @@ Reply Api::get_status(const Request& request) {
     throw Refused(400, "\"after\" must be the number of a tick");
   }
   const StatusCopy status = at_once([&] { return observer_.status(*after); });
-  return {.body = to_json(status, observer_.schema().info())};
+  return {.body = to_json(status, detail::info_of(observer_.schema()))};
 }
 
 Reply Api::get_world(const Request& request) {
@@ -145,7 +145,7 @@ Reply Api::get_explain(const Request& request) {
   if (!actor) {
     throw Refused(404, "there is no actor " + id_text(id));
   }
-  return {.body = to_json(*actor, observer_.schema().info())};
+  return {.body = to_json(*actor, detail::info_of(observer_.schema()))};
 }
 
 Reply Api::get_bytes(const Request& /*request*/) {

@@ -10,6 +10,8 @@
 
 #include <throng/server.hpp>
 
+#include "engine/schema/info.hpp"
+
 namespace throng::host::admin {
 
 struct TickSample {

@@ -17,11 +17,8 @@
 #include <throng/types.hpp>
 
 namespace throng {
-class Client;
-
 namespace detail {
 class ClientCore;
-ClientCore& core_of(Client& client);
 }  // namespace detail
 
 enum class ClientState : std::uint8_t {
@@ -32,6 +29,15 @@ enum class ClientState : std::uint8_t {
   closing,  ///< Telling the server that it leaves.
 };
 
+/// How far one seat's inputs have come. Their numbers rise for as long as the Client lives.
+struct InputProgress {
+  ActorId actor{};            ///< What they steer: the possessed actor, if its class takes input.
+  bool due = false;           ///< It is time for the next.
+  std::uint64_t sent = 0;     ///< The number of the last one sent.
+  std::uint64_t applied = 0;  ///< The last one that the actor's fields, as they are here, include.
+  double phase = 0;           ///< From 0 to 1: the time since the last was due, in ticks.
+};
+
 /// One connection and its copy of the world. One thread makes every call.
 ///
 /// Each frame, call update() and then poll() until it gives null. Actors change only inside poll(),
@@ -40,7 +46,6 @@ class Client {
  public:
   /// Throws Error for a fault in the schema or config.
   explicit Client(const Schema& schema, const ClientConfig& config = {});
-  explicit Client(std::unique_ptr<detail::ClientCore> core);
   Client(Client&&) noexcept;
   Client& operator=(Client&&) noexcept;
   /// Tells the server, without waiting for an answer.
@@ -140,6 +145,42 @@ class Client {
   /// Gives `gone` unless `loading` or `playing`.
   [[nodiscard]] Status send(ChannelId channel, std::span<const std::byte> bytes);
 
+  // Smooth motion, as of the last update(). An actor of a class that is not interpolated() is given
+  // as it is.
+
+  /// Like get(), but with its position, Angle fields and quaternions as they were at
+  /// interpolated_time(). Valid until the next update() or poll().
+  template <class T>
+  [[nodiscard]] const T* interpolated(ActorId actor) const {
+    return static_cast<const T*>(interpolated_erased(detail::type_key<T>(), actor));
+  }
+  template <class V>
+  [[nodiscard]] const V* interpolated_field(ActorId actor, std::string_view field) const {
+    return static_cast<const V*>(interpolated_field_erased(detail::type_key<V>(), actor, field));
+  }
+  /// The same composed with its parents'. Nothing if it has no position, or a parent is not here.
+  [[nodiscard]] std::optional<Pose> interpolated_pose(ActorId actor) const;
+  /// The server's tick at which the actor is shown. It never runs backwards. Nothing unless the
+  /// actor is here and interpolated.
+  [[nodiscard]] std::optional<double> interpolated_time(ActorId actor) const;
+
+  // Input. Predictor, in <throng/predictor.hpp>, is built on these three.
+
+  [[nodiscard]] InputProgress input_progress(Seat seat = 0) const;
+  /// Queues the seat's next input, and rounds `input` to what the server will get. Gives `gone`
+  /// while there is no actor to steer, `queue_full` while no input is due, and `too_large` past
+  /// 256 bytes. Throws Error unless the struct is an input of the schema.
+  template <class Input>
+  Status send_input(Input& input, Seat seat = 0) {
+    return send_input_erased(detail::type_key<Input>(), &input, seat);
+  }
+  /// Gives `predicted` each field of the actor from which it differs by more than quantizing
+  /// explains, and returns whether there was one. False unless get<T>() gives the actor.
+  template <class T>
+  bool reconcile(ActorId actor, T& predicted) const {
+    return reconcile_erased(detail::type_key<T>(), actor, &predicted);
+  }
+
   /// The server's tick at this instant, with a fraction. 0 until known; never runs backwards.
   [[nodiscard]] double server_time() const;
   /// The server's ticks a second. 0 until known.
@@ -147,7 +188,8 @@ class Client {
   [[nodiscard]] ConnectionStats stats() const;
 
  private:
-  friend detail::ClientCore& detail::core_of(Client& client);
+  friend detail::Access;
+  explicit Client(std::unique_ptr<detail::ClientCore> core);
 
   // In these, key 0 stands for the actor itself.
   [[nodiscard]] const void* get_erased(detail::TypeKey type, SubobjectId target) const;
@@ -155,6 +197,11 @@ class Client {
   [[nodiscard]] const void* get_field_erased(detail::TypeKey type, ActorId actor,
                                              std::string_view field) const;
   void place_erased(detail::TypeKey type, std::uint64_t key, const void* state);
+  [[nodiscard]] const void* interpolated_erased(detail::TypeKey type, ActorId actor) const;
+  [[nodiscard]] const void* interpolated_field_erased(detail::TypeKey type, ActorId actor,
+                                                      std::string_view field) const;
+  Status send_input_erased(detail::TypeKey type, void* input, Seat seat);
+  bool reconcile_erased(detail::TypeKey type, ActorId actor, void* predicted) const;
 
   std::unique_ptr<detail::ClientCore> core_;
 };

@@ -3,19 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <memory>
 #include <span>
 #include <string>
-#include <utility>
 #include <variant>
 #include <vector>
 
-#include <throng/types.hpp>
+#include <throng/detail/opaque_codecs.hpp>
 
 namespace throng {
-
-struct FieldInfo;
 
 /// Every bit of the value, unchanged. For a string or bytes, up to 255 of them.
 struct Exact {};
@@ -58,43 +53,28 @@ struct Rotation {
   int bits = 12;
 };
 
-/// A struct inside a field. Struct<T> makes one.
-struct Nested {
-  detail::TypeKey key = nullptr;
-  std::shared_ptr<const std::vector<FieldInfo>> fields{};
-  std::shared_ptr<const void> defaults{};
-};
-
-/// The game's own encoding of a type. custom_codec() makes one.
-struct Custom {
-  std::string name{};
-  std::uint32_t max_bytes = 0;
-  detail::TypeKey key = nullptr;
-  std::function<void(const void* value, std::vector<std::byte>& out)> encode{};
-  std::function<bool(std::span<const std::byte> bytes, void* value)> decode{};
-};
-
-/// For an optional or an array, it is the codec of the value inside.
-using Codec =
-    std::variant<Exact, Range, Quantized, Angle, Text, Blob, Position, Rotation, Nested, Custom>;
+/// One of those above, a Struct or a custom_codec(); more may be added. For an optional or an
+/// array, it is the codec of the value inside.
+using Codec = std::variant<Exact, Range, Quantized, Angle, Text, Blob, Position, Rotation,
+                           detail::Nested, detail::Custom>;
 
 /// `encode(const V&, std::vector<std::byte>& out)` appends bytes, and is called from several
 /// threads at once. If it throws or passes `max_bytes`, no bytes are sent and that is counted as a
 /// clamp. `decode(std::span<const std::byte>, V&)` gets a peer's bytes, and returns false for bad
 /// ones. Two builds must use the same name for the same encoding.
 template <class V, class Encode, class Decode>
-[[nodiscard]] Custom custom_codec(const std::string& name, std::uint32_t max_bytes, Encode encode,
-                                  Decode decode) {
-  return {.name = name,
-          .max_bytes = max_bytes,
-          .key = detail::type_key<V>(),
-          .encode =
-              [encode](const void* value, std::vector<std::byte>& out) {
-                encode(*static_cast<const V*>(value), out);
-              },
-          .decode = [decode](std::span<const std::byte> bytes, void* value) -> bool {
-            return decode(bytes, *static_cast<V*>(value));
-          }};
+[[nodiscard]] Codec custom_codec(const std::string& name, std::uint32_t max_bytes, Encode encode,
+                                 Decode decode) {
+  return detail::Custom{.name = name,
+                        .max_bytes = max_bytes,
+                        .key = detail::type_key<V>(),
+                        .encode =
+                            [encode](const void* value, std::vector<std::byte>& out) {
+                              encode(*static_cast<const V*>(value), out);
+                            },
+                        .decode = [decode](std::span<const std::byte> bytes, void* value) -> bool {
+                          return decode(bytes, *static_cast<V*>(value));
+                        }};
 }
 
 }  // namespace throng

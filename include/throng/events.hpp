@@ -8,6 +8,7 @@
 
 #include <throng/address.hpp>
 #include <throng/close_reason.hpp>
+#include <throng/detail/type_key.hpp>
 #include <throng/ticket.hpp>
 #include <throng/types.hpp>
 
@@ -207,7 +208,7 @@ class Event {
     return data_.kind == detail::type_key<Kind>() ? static_cast<const Kind*>(data_.body) : nullptr;
   }
 
-  /// The arguments, if this is that call.
+  /// The arguments, if this is that call or input.
   template <class Call>
   [[nodiscard]] const Call* call() const {
     const bool matches = data_.call_type == detail::type_key<Call>();

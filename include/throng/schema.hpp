@@ -9,8 +9,10 @@
 #include <utility>
 #include <vector>
 
+#include <throng/codecs.hpp>
 #include <throng/detail/describe.hpp>
-#include <throng/schema_info.hpp>
+#include <throng/named_value.hpp>
+#include <throng/schema_options.hpp>
 #include <throng/types.hpp>
 
 namespace throng {
@@ -28,13 +30,13 @@ class Struct {
   }
 
   operator Codec() const {  // NOLINT(*-explicit-*): it is written wherever a codec is.
-    return Nested{.key = detail::type_key<T>(),
-                  .fields = std::make_shared<const std::vector<FieldInfo>>(fields_),
-                  .defaults = std::make_shared<const T>()};
+    return detail::Nested{.key = detail::type_key<T>(),
+                          .fields = std::make_shared<const std::vector<detail::FieldInfo>>(fields_),
+                          .defaults = std::make_shared<const T>()};
   }
 
  private:
-  std::vector<FieldInfo> fields_;
+  std::vector<detail::FieldInfo> fields_;
 };
 
 /// Adds fields to one class. Valid while its Schema stays where it is.
@@ -74,6 +76,25 @@ class ClassBuilder {
     return *this;
   }
 
+  /// Lets clients show its position, Angle fields and quaternions between updates: see
+  /// Client::interpolated(). Like the next two, it holds for the classes that extend this one.
+  ClassBuilder& interpolated(InterpolationOptions options = {}) {
+    info().interpolation = options;
+    return *this;
+  }
+
+  /// The player who possesses such an actor can steer it with Client::send_input().
+  ClassBuilder& takes_input() {
+    info().takes_input = true;
+    return *this;
+  }
+
+  /// The server remembers where it was, for Server::rewind(). It needs a position.
+  ClassBuilder& rewindable(RewindOptions options = {}) {
+    info().rewind = options;
+    return *this;
+  }
+
   /// Declares a preset. A spawn that names it sends only the fields that differ.
   ArchetypeId archetype(const std::string& name, const T& state) {
     info().archetypes.push_back({.name = name, .state = std::make_shared<const T>(state)});
@@ -84,10 +105,10 @@ class ClassBuilder {
 
  private:
   friend class Schema;
-  ClassBuilder(SchemaInfo& schema, std::size_t index) : schema_(&schema), index_(index) {}
-  ClassInfo& info() { return schema_->classes[index_]; }
+  ClassBuilder(detail::SchemaInfo& schema, std::size_t index) : schema_(&schema), index_(index) {}
+  detail::ClassInfo& info() { return schema_->classes[index_]; }
 
-  SchemaInfo* schema_;
+  detail::SchemaInfo* schema_;
   std::size_t index_;
 };
 
@@ -113,6 +134,22 @@ class DynamicClassBuilder {
     return *this;
   }
 
+  /// These three are as for ClassBuilder.
+  DynamicClassBuilder& interpolated(InterpolationOptions options = {}) {
+    info().interpolation = options;
+    return *this;
+  }
+
+  DynamicClassBuilder& takes_input() {
+    info().takes_input = true;
+    return *this;
+  }
+
+  DynamicClassBuilder& rewindable(RewindOptions options = {}) {
+    info().rewind = options;
+    return *this;
+  }
+
   /// Gives fields other defaults. They may be inherited ones.
   DynamicClassBuilder& defaults(const std::vector<NamedValue>& values) {
     info().state.defaults.insert(info().state.defaults.end(), values.begin(), values.end());
@@ -129,10 +166,11 @@ class DynamicClassBuilder {
 
  private:
   friend class Schema;
-  DynamicClassBuilder(SchemaInfo& schema, std::size_t index) : schema_(&schema), index_(index) {}
-  ClassInfo& info() { return schema_->classes[index_]; }
+  DynamicClassBuilder(detail::SchemaInfo& schema, std::size_t index)
+      : schema_(&schema), index_(index) {}
+  detail::ClassInfo& info() { return schema_->classes[index_]; }
 
-  SchemaInfo* schema_;
+  detail::SchemaInfo* schema_;
   std::size_t index_;
 };
 
@@ -151,9 +189,9 @@ class CallBuilder {
 
  private:
   friend class Schema;
-  CallBuilder(SchemaInfo& schema, std::size_t index) : schema_(&schema), index_(index) {}
+  CallBuilder(detail::SchemaInfo& schema, std::size_t index) : schema_(&schema), index_(index) {}
 
-  SchemaInfo* schema_;
+  detail::SchemaInfo* schema_;
   std::size_t index_;
 };
 
@@ -170,9 +208,10 @@ class DynamicCallBuilder {
 
  private:
   friend class Schema;
-  DynamicCallBuilder(SchemaInfo& schema, std::size_t index) : schema_(&schema), index_(index) {}
+  DynamicCallBuilder(detail::SchemaInfo& schema, std::size_t index)
+      : schema_(&schema), index_(index) {}
 
-  SchemaInfo* schema_;
+  detail::SchemaInfo* schema_;
   std::size_t index_;
 };
 
@@ -181,7 +220,6 @@ class DynamicCallBuilder {
 class Schema {
  public:
   explicit Schema(std::string game) { info_.game = std::move(game); }
-  explicit Schema(SchemaInfo info) : info_(std::move(info)) {}
 
   /// Declares a class of actor. One struct may back several classes.
   template <class T>
@@ -214,22 +252,44 @@ class Schema {
     return {info_, info_.calls.size() - 1};
   }
 
+  /// Declares what a player sends in each tick with Client::send_input(). The server's game gets it
+  /// as a call on the possessed actor.
+  template <class T>
+  CallBuilder<T> input(const std::string& name) {
+    const CallBuilder<T> builder = call<T>(name);
+    make_last_call_input();
+    return builder;
+  }
+
+  /// The same for arguments that are known only at run time. Client::call_named() sends it.
+  DynamicCallBuilder dynamic_input(const std::string& name) {
+    const DynamicCallBuilder builder = dynamic_call(name);
+    make_last_call_input();
+    return builder;
+  }
+
   /// Declares a channel that carries the game's own bytes, both ways.
   ChannelId channel(std::string name, ChannelOptions options = {}) {
     info_.channels.push_back({.name = std::move(name), .options = options});
     return {static_cast<std::uint32_t>(info_.channels.size())};
   }
 
-  [[nodiscard]] const SchemaInfo& info() const { return info_; }
-
  private:
-  std::size_t add_class(std::string name, const TypeInfo& type, bool is_subobject) {
+  friend detail::Access;
+  explicit Schema(detail::SchemaInfo info) : info_(std::move(info)) {}
+
+  void make_last_call_input() {
+    info_.calls.back().options.reliable = false;
+    info_.calls.back().is_input = true;
+  }
+
+  std::size_t add_class(std::string name, const detail::TypeInfo& type, bool is_subobject) {
     info_.classes.push_back(
         {.state = {.name = std::move(name), .type = type}, .is_subobject = is_subobject});
     return info_.classes.size() - 1;
   }
 
-  SchemaInfo info_;
+  detail::SchemaInfo info_;
 };
 
 }  // namespace throng

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <throng/client.hpp>
 #include <throng/error.hpp>
@@ -17,10 +18,8 @@
 #include <throng/types.hpp>
 
 namespace throng {
-class Server;
 namespace detail {
 class ServerCore;
-[[nodiscard]] ServerCore& core_of(Server& server);
 }  // namespace detail
 
 struct SpawnOptions {
@@ -72,7 +71,6 @@ class Server {
  public:
   /// Starts to listen. Throws Error for a fault in the schema or config, or a port in use.
   explicit Server(const Schema& schema, const ServerConfig& config = {});
-  explicit Server(std::unique_ptr<detail::ServerCore> core);
   Server(Server&&) noexcept;
   Server& operator=(Server&&) noexcept;
   /// Tells the clients that remain, without waiting for an answer.
@@ -154,6 +152,16 @@ class Server {
   [[nodiscard]] ActorId parent(ActorId actor) const;
   /// Throws Error if its class has no position.
   [[nodiscard]] Vec3 world_position(ActorId actor) const;
+
+  /// Says that the actor's move in this tick is a jump, however short. Clients do not interpolate
+  /// across it, nor does rewind().
+  void teleport(ActorId actor);
+  /// Where the actor was on the player's screen when they made the input that was last polled, or
+  /// at `shown_at`, which is what their Client::interpolated_time() gave. A time that the player's
+  /// latency cannot explain is clamped. Nothing if they did not have the actor then.
+  /// Throws Error unless its class is rewindable().
+  [[nodiscard]] std::optional<Pose> rewind(ActorId actor, PlayerId player,
+                                           std::optional<double> shown_at = {}) const;
 
   /// For Audience::team and nodes of kind `team`. 0 is no team.
   void set_team(ActorId actor, std::uint32_t team);
@@ -280,7 +288,8 @@ class Server {
   [[nodiscard]] ByteCounts byte_counts() const;
 
  private:
-  friend detail::ServerCore& detail::core_of(Server& server);
+  friend detail::Access;
+  explicit Server(std::unique_ptr<detail::ServerCore> core);
 
   ActorId spawn_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,
                        std::uint64_t placed_key);

@@ -1,9 +1,7 @@
 // Ids and small values that the whole API shares.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 namespace throng {
@@ -24,6 +22,12 @@ struct Quat {
   float z = 0;
   float w = 1;
   friend bool operator==(Quat, Quat) = default;
+};
+
+/// Where an actor is in the world, and how it is turned. An Angle gives a turn about z.
+struct Pose {
+  Vec3 position{};
+  Quat rotation{};
 };
 
 /// Names one actor, on the server and on every client. A stale id is detected.
@@ -101,37 +105,4 @@ enum class Status : std::uint8_t {
 
 [[nodiscard]] std::string_view to_string(Status status);
 
-namespace detail {
-
-/// Identifies a C++ type without RTTI.
-using TypeKey = const void*;
-
-template <class T>
-struct TypeTag {
-  // Not const, or a linker that folds equal constants could give two types one address.
-  static inline char address = 0;
-};
-
-template <class T>
-constexpr TypeKey type_key() {
-  return &TypeTag<T>::address;
-}
-
-/// A struct, or one of its bases, and where that lies in it.
-struct TypeView {
-  TypeKey key = nullptr;
-  std::size_t offset = 0;
-};
-
-/// The part of `object` that is of `type`, or null.
-inline const void* view_as(std::span<const TypeView> views, const void* object, TypeKey type) {
-  for (const TypeView& view : views) {
-    if (view.key == type && object != nullptr) {
-      return static_cast<const std::byte*>(object) + view.offset;
-    }
-  }
-  return nullptr;
-}
-
-}  // namespace detail
 }  // namespace throng

@@ -30,7 +30,7 @@ struct Oddities {
 /// The simulation's schema, and a class with the codecs that it lacks.
 SharedLayout make_layout() {
   Schema game = game::make_schema();
-  const Custom codec = custom_codec<std::string>(
+  const Codec codec = custom_codec<std::string>(
       "plain", 8,
       [](const std::string& text, std::vector<std::byte>& out) { out.resize(text.size()); },
       [](std::span<const std::byte> bytes, std::string& text) {
@@ -45,7 +45,7 @@ SharedLayout make_layout() {
       .field("blob", &Oddities::blob)
       .field("parts", &Oddities::parts)
       .field("custom", &Oddities::custom, codec);
-  return std::make_shared<const schema::Layout>(schema::compile(game.info()));
+  return std::make_shared<const schema::Layout>(schema::compile(detail::info_of(game)));
 }
 
 std::vector<std::byte> damaged_description(const schema::Layout& own, Input& input) {
@@ -63,7 +63,7 @@ std::vector<std::byte> damaged_description(const schema::Layout& own, Input& inp
 SharedLayout foreign(wire::Bytes description) {
   try {
     return std::make_shared<schema::Layout>(
-        schema::compile(schema::foreign_schema(description).info()));
+        schema::compile(detail::info_of(schema::foreign_schema(description))));
   } catch (const Error&) {
     return nullptr;
   }

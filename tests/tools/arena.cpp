@@ -8,7 +8,7 @@
 namespace throng::test::arena {
 namespace {
 
-Custom seal_codec() {
+Codec seal_codec() {
   return custom_codec<Seal>(
       "seal", 8,
       [](const Seal& seal, std::vector<std::byte>& out) {

@@ -49,8 +49,9 @@ struct Play {
   }
 
   Rig rig{make_schema()};
-  Schema foreign = schema::foreign_schema(schema::describe(schema::compile(rig.schema.info())));
-  schema::Layout layout = schema::compile(foreign.info());
+  Schema foreign =
+      schema::foreign_schema(schema::describe(schema::compile(detail::info_of(rig.schema))));
+  schema::Layout layout = schema::compile(detail::info_of(foreign));
   host::BotScript script;
   bench::Troupe troupe;
   std::deque<bench::ScriptedBot> bots;

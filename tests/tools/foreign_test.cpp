@@ -18,7 +18,7 @@ namespace {
 using namespace arena;
 
 std::vector<std::byte> description_of(const Schema& game) {
-  return schema::describe(schema::compile(game.info()));
+  return schema::describe(schema::compile(detail::info_of(game)));
 }
 
 Schema foreign_arena() {
@@ -84,7 +84,7 @@ engine::FetchResult fetch_from(Rig& rig, const std::string& ticket = {}) {
 TEST_CASE("a foreign schema keeps the game's name, bases, audiences and defaults") {
   const Schema foreign = foreign_arena();
   CHECK(description_of(foreign) == description_of(make_schema()));
-  const schema::Layout layout = schema::compile(foreign.info());
+  const schema::Layout layout = schema::compile(detail::info_of(foreign));
   CHECK(layout.game == "arena");
   CHECK(layout.classes[1].base == 0U);
   CHECK(layout.classes[2].is_subobject);
@@ -96,8 +96,8 @@ TEST_CASE("a foreign schema keeps the game's name, bases, audiences and defaults
 }
 
 TEST_CASE("every field's bits pass through a foreign object, and a copy of it, unchanged") {
-  const schema::Layout own = schema::compile(make_schema().info());
-  const schema::Layout foreign = schema::compile(foreign_arena().info());
+  const schema::Layout own = schema::compile(detail::info_of(make_schema()));
+  const schema::Layout foreign = schema::compile(detail::info_of(foreign_arena()));
   const schema::ClassLayout& relic = foreign.classes[relic_class.number - 1];
   const schema::Object object(relic.object);
   bench::Random random(1, 0);
@@ -154,7 +154,7 @@ TEST_CASE("a foreign server serves the game's own client") {
 
 TEST_CASE("a foreign client follows every kind of field through loss") {
   const Schema foreign = foreign_arena();
-  const schema::Layout own = schema::compile(make_schema().info());
+  const schema::Layout own = schema::compile(detail::info_of(make_schema()));
   Rig rig(make_schema(), {.seed = 5, .faults = {.loss_ratio = 0.2}});
   const ActorId relic = rig.server().spawn(Everything{});
   TestClient& client = rig.join({.schema = &foreign});
@@ -203,7 +203,7 @@ TEST_CASE("a nested struct that takes memory but no bits is refused, and a bare 
   CHECK_THAT(error_of([&] { static_cast<void>(description_of(game)); }),
              Catch::Contains("field \"hand\": its struct has no fields"));
 
-  schema::Layout layout = schema::compile(make_schema().info());
+  schema::Layout layout = schema::compile(detail::info_of(make_schema()));
   layout.calls[layout.call_named("cheer")].arguments.parts.clear();
   CHECK(schema::read_description(schema::describe(layout)).has_value());
   std::vector<schema::Value>& fields = layout.classes[relic_class.number - 1].fields;

@@ -9,7 +9,7 @@ namespace throng::test {
 namespace {
 
 std::string fault_in(const std::string& text) {
-  static const schema::Layout layout = schema::compile(arena::make_schema().info());
+  static const schema::Layout layout = schema::compile(detail::info_of(arena::make_schema()));
   return arena::error_of([&] { static_cast<void>(host::read_bot_script(text, "s.toml", layout)); });
 }
 

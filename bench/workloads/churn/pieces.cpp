@@ -9,7 +9,7 @@ namespace {
 constexpr Range any_unit{.min = 0, .max = 1'000'000};
 constexpr Range up_to_1000{.min = 0, .max = 1000};
 
-Custom colour_codec() {
+Codec colour_codec() {
   const auto encode = [](const Colour& colour, std::vector<std::byte>& out) {
     for (const std::byte part : colour.parts) {
       out.push_back(part);

@@ -1,4 +1,4 @@
-// Turns C++ types into the plain data of <throng/schema_info.hpp>. Games do not include it.
+// Turns C++ types into a schema's plain data. Not supported: games use <throng/schema.hpp>.
 #pragma once
 
 #include <concepts>
@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <throng/schema_info.hpp>
+#include <throng/detail/schema_info.hpp>
 
 namespace throng::detail {
 

@@ -171,8 +171,8 @@ TEST_CASE("a client closes on a server whose messages are out of order") {
       {challenge, session::Entered{}},
       {challenge, session::Welcome{}, session::Dismissed{.seat = 0}}};
   for (const auto& script : scripts) {
-    session::ClientOffer offer{
-        .layout = std::make_shared<const schema::Layout>(schema::compile(arena_schema().info()))};
+    session::ClientOffer offer{.layout = std::make_shared<const schema::Layout>(
+                                   schema::compile(detail::info_of(arena_schema())))};
     link::Link link({}, session::ClientSession::first_options(1s), {});
     session::ClientSession client(offer, link);
     for (const session::FromServer& message : script) {

@@ -32,7 +32,7 @@ ScriptedPeer::ScriptedPeer(Arena& arena, const Address& address)
                         .messages = {.send_bytes = largest, .receive_bytes = largest}},
       arena.clock->now());
   std::vector<ChannelOptions> channels;
-  for (const ChannelInfo& channel : arena.schema.info().channels) {
+  for (const ChannelInfo& channel : detail::info_of(arena.schema).channels) {
     channels.push_back(channel.options);
   }
   link_->channels().declare(channels);

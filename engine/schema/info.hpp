@@ -1,0 +1,48 @@
+// The plain data of a schema, and the private parts of the public classes, for the library's use.
+#pragma once
+
+#include <utility>
+
+#include <throng/detail/schema_info.hpp>
+
+namespace throng {
+class Schema;
+
+// NOLINTBEGIN(misc-unused-using-decls)
+using detail::ArchetypeInfo;
+using detail::CallInfo;
+using detail::ChannelInfo;
+using detail::ClassInfo;
+using detail::ContainerInfo;
+using detail::Custom;
+using detail::FieldInfo;
+using detail::Nested;
+using detail::SchemaInfo;
+using detail::StructInfo;
+using detail::TypeInfo;
+using detail::ValueType;
+// NOLINTEND(misc-unused-using-decls)
+
+namespace detail {
+
+struct Access {
+  /// By a private constructor.
+  template <class Public, class Inner>
+  [[nodiscard]] static Public make(Inner inner) {
+    return Public(std::move(inner));
+  }
+  template <class Public>
+  [[nodiscard]] static auto& core(Public& outer) {
+    return *outer.core_;
+  }
+  template <class Public>
+  [[nodiscard]] static auto& info(Public& outer) {
+    return outer.info_;
+  }
+  [[nodiscard]] static const ErasedValue& erased(const NamedValue& named) { return named.erased_; }
+};
+
+[[nodiscard]] const SchemaInfo& info_of(const Schema& schema);
+
+}  // namespace detail
+}  // namespace throng

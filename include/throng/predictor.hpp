@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include <throng/client.hpp>
+
+namespace throng {
+
+/// Runs one seat's inputs on a copy of the actor that it possesses, ahead of the server.
+///
+/// In each frame, once poll() has given null: call reconcile(), then send() while an input is due.
+template <class State, class Input>
+class Predictor {
+ public:
+  /// What the server's game does with an input. It runs again for each input that is replayed.
+  using Step = std::function<void(State& state, const Input& input)>;
+
+  explicit Predictor(Step step, Seat seat = 0) : step_(std::move(step)), seat_(seat) {}
+
+  /// Follows the seat to the actor that it possesses. If the server's fields differ from those
+  /// predicted for the same input, takes them, replays the later inputs, and returns true.
+  bool reconcile(const Client& client) {
+    const InputProgress progress = client.input_progress(seat_);
+    follow(client, progress.actor);
+    if (!actor_) {
+      return false;
+    }
+    auto next = pending_.begin();
+    for (; next != pending_.end() && next->number <= progress.applied; ++next) {
+      settled_ = std::move(next->state);
+    }
+    pending_.erase(pending_.begin(), next);
+    // The server is still before the inputs that are kept, so there is nothing to compare with.
+    if (progress.applied < forgotten_ || !client.reconcile(actor_, settled_)) {
+      return false;
+    }
+    previous_ = current_ = settled_;
+    for (Entry& entry : pending_) {
+      advance(entry.input);
+      entry.state = current_;
+    }
+    return true;
+  }
+
+  /// Client::send_input(), and with Status::ok one step ahead.
+  Status send(Client& client, Input input) {
+    const Status status = client.send_input(input, seat_);
+    const InputProgress progress = client.input_progress(seat_);
+    follow(client, progress.actor);
+    if (status == Status::ok && actor_) {
+      if (pending_.size() == max_pending) {
+        forgotten_ = pending_.front().number;
+        settled_ = std::move(pending_.front().state);
+        pending_.erase(pending_.begin());
+      }
+      advance(input);
+      pending_.push_back({.number = progress.sent, .input = std::move(input), .state = current_});
+    }
+    return status;
+  }
+
+  /// After the last input. Null unless the seat possesses a State that takes input.
+  [[nodiscard]] const State* state() const { return actor_ ? &current_ : nullptr; }
+  /// Before it. Between ticks, blend from this to state() by InputProgress::phase.
+  [[nodiscard]] const State* previous() const { return actor_ ? &previous_ : nullptr; }
+
+ private:
+  static constexpr std::size_t max_pending = 256;
+
+  struct Entry {
+    std::uint64_t number = 0;
+    Input input{};
+    State state{};  ///< After the input.
+  };
+
+  void follow(const Client& client, ActorId actor) {
+    const State* state = client.get<State>(actor);
+    const ActorId wanted = state == nullptr ? ActorId{} : actor;
+    if (std::exchange(actor_, wanted) != wanted && state != nullptr) {
+      settled_ = previous_ = current_ = *state;
+      pending_.clear();
+      forgotten_ = 0;
+    }
+  }
+
+  void advance(const Input& input) {
+    previous_ = current_;
+    step_(current_, input);
+  }
+
+  Step step_;
+  Seat seat_;
+  ActorId actor_{};
+  State settled_{};  ///< Before the first of `pending_`.
+  State previous_{};
+  State current_{};
+  std::vector<Entry> pending_;
+  std::uint64_t forgotten_ = 0;  ///< The last input that was dropped for want of room.
+};
+
+}  // namespace throng
