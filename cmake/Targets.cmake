@@ -1,9 +1,16 @@
 # The four kinds of target. Each sees "io/clock.hpp" from the root, and <throng/server.hpp>.
 
+include_directories("${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}")
+
+# All that a game inherits from the libraries.
 add_library(throng_headers INTERFACE)
 target_include_directories(throng_headers INTERFACE
-  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_compile_features(throng_headers INTERFACE cxx_std_20)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # As when they are installed, the game's warnings stay out of them.
+  set_target_properties(throng_headers PROPERTIES SYSTEM ON)
+endif()
 
 # throng_library(NAME SOURCES ... [LINKS ...] [PRIVATE_LINKS ...])
 function(throng_library name)

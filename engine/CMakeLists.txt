@@ -14,8 +14,11 @@ throng_library(throng_client
     client/client.cpp client/client_core.cpp client/schema_fetch.cpp client/uplink.cpp
   LINKS throng_io
   PRIVATE_LINKS throng_dep::sodium)
+add_library(throng::client ALIAS throng_client)
+if(THRONG_CLIENT_ONLY)
+  return()
+endif()
 
 include(server/Sources.cmake)
 add_subdirectory(record)
-add_library(throng::client ALIAS throng_client)
 add_library(throng::server ALIAS throng_server)

@@ -6,8 +6,8 @@ throng_library(throng_host
     service_manager.cpp settings_sources.cpp text_file.cpp toml_entry.cpp
   LINKS throng_server
   PRIVATE_LINKS
-    fmt::fmt nlohmann_json::nlohmann_json PkgConfig::httplib prometheus-cpp::core spdlog::spdlog
-    tomlplusplus::tomlplusplus)
+    fmt::fmt prometheus-cpp::core spdlog::spdlog tomlplusplus::tomlplusplus PkgConfig::httplib
+    throng_dep::sodium $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 add_library(throng::host ALIAS throng_host)
 # These run seldom, and optimising their libraries takes long.
 set_source_files_properties(agones.cpp config_reader.cpp game_server.cpp log.cpp PROPERTIES

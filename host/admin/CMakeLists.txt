@@ -13,8 +13,6 @@ configure_file(page_files.cpp.in "${embedded}" @ONLY)
 target_sources(throng_host PRIVATE
   admin_server.cpp api.cpp copies_binary.cpp copies_json.cpp errands.cpp guard.cpp http_server.cpp
   observer.cpp timed_socket.cpp view_meter.cpp "${embedded}")
-target_link_libraries(throng_host PRIVATE
-  PkgConfig::httplib nlohmann_json::nlohmann_json throng_dep::sodium)
 # Optimising its library takes long, and gains little.
 set_source_files_properties(copies_json.cpp TARGET_DIRECTORY throng_host PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -1,0 +1,50 @@
+# Finds what the libraries link. The build reads this file, and so does find_package(throng).
+
+# Makes throng_dep::NAME for a package that ships no CMake config, if it is there. LIBRARY is left
+# out for one that is all headers. REQUIRED makes its absence an error.
+function(throng_find_dependency name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "REQUIRED" "HEADER" "LIBRARY")
+  set(required "")
+  if(arg_REQUIRED)
+    set(required REQUIRED)
+  endif()
+  find_path(THRONG_${name}_INCLUDE_DIR ${arg_HEADER} ${required})
+  if(arg_LIBRARY)
+    find_library(THRONG_${name}_LIBRARY NAMES ${arg_LIBRARY} ${required})
+  endif()
+  if(TARGET throng_dep::${name} OR NOT THRONG_${name}_INCLUDE_DIR
+      OR (arg_LIBRARY AND NOT THRONG_${name}_LIBRARY))
+    return()
+  endif()
+  add_library(throng_dep::${name} INTERFACE IMPORTED GLOBAL)
+  target_include_directories(throng_dep::${name} INTERFACE "${THRONG_${name}_INCLUDE_DIR}")
+  if(arg_LIBRARY)
+    target_link_libraries(throng_dep::${name} INTERFACE "${THRONG_${name}_LIBRARY}")
+  endif()
+endfunction()
+
+# Looks for what one component links beyond those below it, and names the targets that it needs in
+# throng_COMPONENT_links. `how` is REQUIRED or QUIET.
+macro(throng_find_links component how)
+  if("${component}" STREQUAL "client")
+    find_package(Threads ${how})
+    throng_find_dependency(sodium ${how} HEADER sodium.h LIBRARY sodium libsodium)
+    set(throng_client_links Threads::Threads throng_dep::sodium)
+  elseif("${component}" STREQUAL "server")
+    find_package(TBB ${how})
+    find_package(hwy ${how})
+    throng_find_dependency(uring ${how} HEADER liburing.h LIBRARY uring)
+    set(throng_server_links TBB::tbb hwy::hwy throng_dep::uring)
+  elseif("${component}" STREQUAL "host")
+    find_package(tomlplusplus ${how})
+    find_package(fmt ${how})
+    find_package(spdlog ${how})
+    find_package(prometheus-cpp ${how})
+    find_package(PkgConfig ${how})
+    if(PKG_CONFIG_FOUND)
+      pkg_check_modules(httplib ${how} IMPORTED_TARGET cpp-httplib)
+    endif()
+    set(throng_host_links
+      tomlplusplus::tomlplusplus fmt::fmt spdlog::spdlog prometheus-cpp::core PkgConfig::httplib)
+  endif()
+endmacro()
