@@ -1,11 +1,11 @@
+#include "host/config_writer.hpp"
+
 #include <algorithm>
 #include <cstddef>
 #include <string>
 #include <type_traits>
 
 #include <fmt/core.h>
-
-#include <throng/host/config_file.hpp>
 
 #include "host/config_keys.hpp"
 #include "host/policy_text.hpp"

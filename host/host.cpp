@@ -4,11 +4,19 @@
 
 #include "host/host_core.hpp"
 
+namespace throng::detail {
+
+struct HostAccess {
+  static host::Host wrap(std::unique_ptr<HostCore> core) { return host::Host(std::move(core)); }
+};
+
+}  // namespace throng::detail
+
 namespace throng::host {
 
 Host make_host(const Schema& schema, const HostOptions& options,
                const HostEnvironment& environment) {
-  return Host(std::make_unique<detail::HostCore>(schema, options, environment));
+  return detail::HostAccess::wrap(std::make_unique<detail::HostCore>(schema, options, environment));
 }
 
 Host::Host(const Schema& schema, const HostOptions& options)

@@ -10,6 +10,7 @@
 
 #include <throng/host/key_file.hpp>
 
+#include "host/key_file_writer.hpp"
 #include "host/text_file.hpp"
 
 namespace throng::host {

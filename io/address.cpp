@@ -14,6 +14,8 @@
 namespace throng {
 namespace {
 
+constexpr std::string_view peer_prefix = "peer#";
+
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {
   Number number = 0;
@@ -101,6 +103,10 @@ Address look_up(const std::string& host) {
 }  // namespace
 
 std::optional<Address> Address::parse(std::string_view text) {
+  if (text.starts_with(peer_prefix)) {
+    const auto number = parse_number<std::uint64_t>(text.substr(peer_prefix.size()));
+    return number ? std::optional(of_peer(*number)) : std::nullopt;
+  }
   const auto parts = split(text);
   if (!parts) {
     return std::nullopt;
@@ -113,7 +119,7 @@ std::optional<Address> Address::parse(std::string_view text) {
 }
 
 Address Address::resolve(std::string_view text) {
-  if (const auto address = parse(text)) {
+  if (const auto address = parse(text); address && !address->peer()) {
     return *address;
   }
   const auto parts = split(text);
@@ -141,6 +147,8 @@ std::string Address::to_string() const {
              "]" + suffix;
     case Family::local:
       return "local" + suffix;
+    case Family::peer:
+      return std::string(peer_prefix) + std::to_string(*peer());
     case Family::none:
       break;
   }

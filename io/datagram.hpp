@@ -14,9 +14,9 @@ namespace throng::io {
 /// The most UDP payload that is ever sent or accepted.
 inline constexpr std::size_t max_datagram_bytes = 1024;
 
-/// What IP and UDP add to a datagram.
+/// What IP and UDP add to a datagram. The game's own transport is taken to run on IPv6.
 constexpr std::size_t header_bytes(const Address& peer) {
-  return peer.family == Address::Family::ipv6 ? 48 : 28;
+  return peer.family == Address::Family::ipv6 || peer.family == Address::Family::peer ? 48 : 28;
 }
 
 struct Path {

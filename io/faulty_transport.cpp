@@ -36,7 +36,14 @@ FaultyTransport::FaultyTransport(std::shared_ptr<Transport> inner, std::shared_p
   inward_ = std::make_unique<Direction>(faults, seeds.next());
 }
 
-FaultyTransport::~FaultyTransport() = default;
+FaultyTransport::~FaultyTransport() {
+  send_due(Time::max());
+}
+
+void FaultyTransport::set_faults(const Faults& faults) {
+  outward_->faults = faults;
+  inward_->faults = faults;
+}
 
 bool FaultyTransport::receive(Datagram& datagram) {
   // Nothing still in the inner transport can be due before the last pull, so these need no call.

@@ -18,7 +18,11 @@ class FaultyTransport final : public Transport {
  public:
   FaultyTransport(std::shared_ptr<Transport> inner, std::shared_ptr<Clock> clock, Faults faults,
                   std::uint64_t seed);
+  /// Sends what is still on its way out, as a real link would deliver it.
   ~FaultyTransport() override;
+
+  /// What is in flight keeps its fate.
+  void set_faults(const Faults& faults);
 
   [[nodiscard]] bool receive(Datagram& datagram) override;
   /// The failures are those of the datagrams that left during this call.

@@ -29,6 +29,7 @@ struct ListenerStats {
   std::uint64_t receive_buffer_bytes = 0;
   std::uint64_t kernel_drops = 0;
   std::uint64_t send_failures = 0;
+  std::uint64_t transport_exceptions = 0;
 };
 
 /// The server's end of the network.

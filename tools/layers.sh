@@ -4,7 +4,7 @@ set -euo pipefail
 shopt -s extglob
 
 # The lower layers know these public headers, but not the schema, the server or the client.
-values='<throng/(address|close_reason|error|policy|server_config|stats|types)\.hpp>'
+values='<throng/(address|close_reason|error|faults|policy|server_config|stats|transport|types)\.hpp>'
 public='<throng/'
 below_engine="$public|\"(io|scheduler|relevancy)/"
 

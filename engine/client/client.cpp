@@ -7,6 +7,7 @@
 #include "engine/client/client_core.hpp"
 #include "engine/schema/holding.hpp"
 #include "engine/wire/text.hpp"
+#include "io/faults.hpp"
 
 namespace throng {
 namespace {
@@ -58,7 +59,7 @@ void Client::connect(const Address& server, const Login& login, std::string_view
   if (!parsed) {
     throw Error("connect: this text is not a ticket; pass what mint_ticket() gave, whole");
   }
-  if (!server || server.port == 0) {
+  if (!server || (server.port == 0 && !server.peer())) {
     throw Error("connect: the server's address needs a host and a port");
   }
   core_->with_uplink([&](Uplink& uplink) {
@@ -73,6 +74,11 @@ void Client::disconnect(std::string_view text) {
   core_->with_uplink([&](Uplink& uplink) {
     uplink.close(CloseReason::left, wire::cut_text(text, session::max_reason_bytes));
   });
+}
+
+void Client::set_faults(const Faults& faults) {
+  io::check_faults(faults);
+  core_->with_uplink([&](Uplink& uplink) { uplink.set_faults(faults); });
 }
 
 ClientState Client::state() const {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/link/traffic.hpp"
+#include "io/game_transport.hpp"
 #include "io/udp_socket.hpp"
 
 namespace throng::engine {
@@ -69,7 +70,8 @@ void Uplink::connect(const Address& server, const Login& login, link::ClientTick
 
 void Uplink::dial(const Address& server, link::ClientTicket ticket) {
   handlers_ = link::HandlerChain(config_.packet_handlers);
-  transport_ = environment_.open_transport(server);
+  transport_ = open_transport(server);
+  apply_faults();
   path_ = {.peer = server};
   has_ticket_ = !ticket.sealed.empty();
   give_up_at_ = {};
@@ -78,6 +80,36 @@ void Uplink::dial(const Address& server, link::ClientTicket ticket) {
   const std::uint64_t game =
       offer_.is_tool ? 0 : link::fingerprint(wire::as_bytes(offer_.layout->game));
   handshake_ = std::make_unique<link::ClientHandshake>(game, std::move(ticket), random_.fork());
+}
+
+std::shared_ptr<io::Transport> Uplink::open_transport(const Address& server) const {
+  if (!server.peer()) {
+    return environment_.open_transport(server);
+  }
+  if (!config_.transport) {
+    throw Error("connect: " + server.to_string() + " can be reached only by a transport; set " +
+                "ClientConfig::transport");
+  }
+  return std::make_shared<io::GameTransport>(config_.transport);
+}
+
+void Uplink::set_faults(const Faults& faults) {
+  faults_ = faults;
+  apply_faults();
+}
+
+void Uplink::apply_faults() {
+  if (!faults_ || !transport_) {
+    return;
+  }
+  if (const std::shared_ptr faulty = faulty_.lock()) {
+    faulty->set_faults(*faults_);
+    return;
+  }
+  const auto faulty = std::make_shared<io::FaultyTransport>(
+      transport_, environment_.clock, *faults_, random_.next<std::uint64_t>());
+  faulty_ = faulty;
+  transport_ = faulty;
 }
 
 void Uplink::close(CloseReason reason, std::string_view text) {

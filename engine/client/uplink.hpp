@@ -14,6 +14,7 @@
 #include "engine/link/link.hpp"
 #include "engine/link/mailbox.hpp"
 #include "engine/session/client_session.hpp"
+#include "io/faulty_transport.hpp"
 
 namespace throng::engine {
 
@@ -38,6 +39,7 @@ class Uplink final : private link::LinkSink {
   void close(CloseReason reason, std::string_view text);
   void read(io::Time now);
   void write(io::Time now);
+  void set_faults(const Faults& faults);
 
   [[nodiscard]] ClientState state() const;
   /// Null unless the player is approved and the connection is not closing.
@@ -60,6 +62,8 @@ class Uplink final : private link::LinkSink {
   void deliver(link::Delivery kind, std::uint32_t number, wire::Bytes bytes, Tick tick) override;
 
   void dial(const Address& server, link::ClientTicket ticket);
+  [[nodiscard]] std::shared_ptr<io::Transport> open_transport(const Address& server) const;
+  void apply_faults();
   void on_handshake(io::Datagram& datagram, io::Time now);
   void finish(const link::Ending& ending);
   [[nodiscard]] bool follow_redirect(std::string_view text);
@@ -77,6 +81,8 @@ class Uplink final : private link::LinkSink {
   Tick last_tick_ = 0;
 
   std::shared_ptr<io::Transport> transport_;  ///< Null while disconnected.
+  std::optional<Faults> faults_;
+  std::weak_ptr<io::FaultyTransport> faulty_;  ///< `transport_`, once it has had faults.
   io::Path path_;
   bool has_ticket_ = false;
   io::Time give_up_at_{};

@@ -55,6 +55,8 @@ void check_server(Checker& check, const ServerConfig& config) {
   check.range("threads", server.threads, 0, 1024);
   check.range("receive_threads", server.receive_threads, 0, 64);
   check.require(server.level.size() <= session::max_level_bytes, "level", "may have 1024 bytes");
+  check.require(!config.transport || server.open || !config.tickets.keys.empty(), "open",
+                "must be set, or ticket keys given, since strangers can reach a transport");
   if (server.listen.empty()) {
     return;
   }

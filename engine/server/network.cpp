@@ -5,6 +5,7 @@
 
 #include "engine/link/traffic.hpp"
 #include "engine/server/log.hpp"
+#include "io/joint_listener.hpp"
 #include "io/transport_listener.hpp"
 #include "io/udp_listener.hpp"
 
@@ -20,8 +21,9 @@ constexpr std::uint64_t rounds_between_sorts = 32;
 constexpr std::size_t threads_per_receiver = 8;
 constexpr Address local_address{.family = Address::Family::local, .port = 1};
 
-ServerEnvironment with_listener(ServerEnvironment environment, const ServerOptions& options,
+ServerEnvironment with_listener(ServerEnvironment environment, const ServerConfig& config,
                                 std::size_t workers) {
+  const ServerOptions& options = config.server;
   if (!environment.listener && !options.listen.empty()) {
     const std::size_t receivers = (workers + threads_per_receiver - 1) / threads_per_receiver;
     environment.listener = io::open_udp_listener(
@@ -30,6 +32,8 @@ ServerEnvironment with_listener(ServerEnvironment environment, const ServerOptio
          .receive_threads = options.receive_threads == 0 ? receivers : options.receive_threads},
         environment.clock);
   }
+  environment.listener =
+      io::join_listeners(std::move(environment.listener), config.transport, environment.clock);
   return environment;
 }
 
@@ -87,7 +91,7 @@ Network::Network(const ServerConfig& config, const schema::Layout& layout,
                  const ServerEnvironment& environment, scheduler::Workers& workers)
     : config_(config),
       layout_(layout),
-      environment_(with_listener(environment, config.server, workers.count())),
+      environment_(with_listener(environment, config, workers.count())),
       channels_(layout.channel_options()),
       workers_(workers),
       connections_(slots_for(config.server)),

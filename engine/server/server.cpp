@@ -92,8 +92,8 @@ bool Server::kick(PlayerId player, std::string_view text) {
 bool Server::redirect(PlayerId player, const Address& address, std::string_view ticket) {
   const std::string where = address.to_string();
   const std::string text = ticket.empty() ? where : where + ' ' + std::string(ticket);
-  if (address.port == 0 || !Address::parse(where)) {
-    throw Error("redirect: the address needs an IP address and a port");
+  if ((address.port == 0 && !address.peer()) || !Address::parse(where)) {
+    throw Error("redirect: the address needs an IP address and a port, or must be a peer");
   }
   if (!ticket.empty() &&
       (!link::parse_ticket(ticket) || text.size() > link::max_close_text_bytes)) {

@@ -28,6 +28,8 @@ struct ServerEnvironment {
   io::Duration drain_patience = std::chrono::milliseconds(2);
   /// If set, no keeper thread starts, and this receives its round for a simulation to run.
   std::function<void()>* keeper_round = nullptr;
+  /// Held while the server lives, which tells a simulation how long it may run that round.
+  std::shared_ptr<void> keeper_owner{};
 };
 
 [[nodiscard]] Server make_server(const Schema& schema, const ServerConfig& config,

@@ -12,6 +12,7 @@
 #include <throng/client_config.hpp>
 #include <throng/error.hpp>
 #include <throng/events.hpp>
+#include <throng/faults.hpp>
 #include <throng/schema.hpp>
 #include <throng/stats.hpp>
 #include <throng/types.hpp>
@@ -75,6 +76,9 @@ class Client {
   void remove_player(Seat seat);
   /// Changes ClientConfig::bytes_per_second.
   void set_bytes_per_second(std::uint32_t bytes_per_second);
+  /// Worsens this client's link in each direction, from now on and in later connections, to try a
+  /// game on a bad network. `{}` mends it. Throws Error for a value out of range.
+  void set_faults(const Faults& faults);
 
   /// Null if the actor is not here, or neither is nor extends a T. Valid until it despawns.
   template <class T>

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include <throng/packet_handler.hpp>
+#include <throng/transport.hpp>
 
 namespace throng {
 
@@ -28,6 +30,8 @@ struct ClientConfig {
   /// Received data that the game has not polled. Further packets go unacknowledged.
   std::uint32_t inbox_bytes = 16 * 1024 * 1024;
   PacketHandlerFactory packet_handlers{};
+  /// Carries connections to an Address::of_peer(). Those to an IP address still use a socket.
+  std::shared_ptr<Transport> transport{};
 };
 
 /// What a player tells the server's game.

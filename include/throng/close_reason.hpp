@@ -19,8 +19,7 @@ enum class CloseReason : std::uint8_t {
   server_outdated = 10,  ///< The server must upgrade.
   schema_mismatch = 11,  ///< A type changed, or the server demands an exact match.
   ticket_required = 12,
-  ticket_invalid =
-      13,  ///< Damaged, sealed with a key that the server lacks, or for another server.
+  ticket_invalid = 13,  ///< Damaged, sealed with an unknown key, or for another server.
   ticket_expired = 14,
   ticket_used = 15,
   replaced = 16,        ///< The same user logged in again with a fresh ticket.

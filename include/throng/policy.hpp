@@ -12,6 +12,7 @@
 
 namespace throng {
 
+/// More may be added.
 enum class NodeKind : std::uint8_t {
   grid,       ///< Relevant within the class's cull distance of a viewpoint.
   always,     ///< Relevant to everyone.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,9 +10,11 @@
 #include <throng/packet_handler.hpp>
 #include <throng/policy.hpp>
 #include <throng/ticket.hpp>
+#include <throng/transport.hpp>
 
 namespace throng {
 
+/// More may be added.
 enum class IoBackend : std::uint8_t {
   automatic,  ///< io_uring where the kernel allows it, else recvmmsg.
   uring,
@@ -20,7 +23,7 @@ enum class IoBackend : std::uint8_t {
 
 struct ServerOptions {
   /// `[::]:PORT` serves IPv4 and IPv6. Port 0 takes a free one.
-  /// Empty: no socket at all, for a standalone game with local clients only.
+  /// Empty: no socket at all, for a game with only local clients or a Transport.
   std::string listen = "127.0.0.1:7777";
   /// Admit players without a ticket. Otherwise only a server on loopback without ticket keys does.
   bool open = false;
@@ -75,7 +78,7 @@ struct Limits {
   std::uint32_t client_calls_per_second = 2'000;
   /// Key exchanges. Further attempts are dropped, and clients try again.
   std::uint32_t handshakes_per_second = 2'000;
-  /// The same for one IPv4 address or IPv6 /64. Loopback is exempt.
+  /// The same for one IPv4 address, IPv6 /64 or peer of a Transport. Loopback is exempt.
   std::uint32_t handshakes_per_address_second = 20;
 };
 
@@ -93,6 +96,8 @@ struct ServerConfig {
   TicketOptions tickets{};
   Policy policy{};
   PacketHandlerFactory packet_handlers{};
+  /// Served beside `server.listen`. Like a public address, it needs ticket keys or `server.open`.
+  std::shared_ptr<Transport> transport{};
   /// Without one, the server says nothing.
   LogSink log{};
 };

@@ -145,7 +145,10 @@ struct ServerStats {
   Traffic traffic{};
   /// Connections that have ended, refused logins among them.
   Counts<CloseReason> disconnects{};
+  /// Datagrams that a socket or the Transport would not take.
   std::uint64_t send_failures = 0;
+  /// Calls of the Transport that threw.
+  std::uint64_t transport_exceptions = 0;
   /// Datagrams that the kernel dropped because the receive buffer was full.
   std::uint64_t kernel_drops = 0;
   /// What the kernel granted each socket. `net.core.rmem_max` limits it.

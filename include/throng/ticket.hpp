@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include <throng/error.hpp>
+
 namespace throng {
 
 /// A secret that the backend and the servers share. No client may see it.

@@ -7,6 +7,8 @@
 #include <throng/schema.hpp>
 
 #include "host/config_keys.hpp"
+#include "host/config_writer.hpp"
+#include "host/key_file_writer.hpp"
 #include "tests/host/scratch_folder.hpp"
 #include "tests/support/catch.hpp"
 

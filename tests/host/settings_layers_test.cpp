@@ -5,6 +5,7 @@
 #include <throng/schema.hpp>
 
 #include "host/admin_access.hpp"
+#include "host/config_writer.hpp"
 #include "host/policy_text.hpp"
 #include "host/settings_sources.hpp"
 #include "tests/host/scratch_folder.hpp"

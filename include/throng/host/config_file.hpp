@@ -79,7 +79,4 @@ struct Settings {
                                         const ServerConfig& base = {},
                                         const Schema* schema = nullptr);
 
-/// Every key with its value, as TOML that reads back the same. It holds no secret.
-[[nodiscard]] std::string to_toml(const Settings& settings);
-
 }  // namespace throng::host

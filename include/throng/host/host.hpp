@@ -15,7 +15,8 @@
 
 namespace throng::detail {
 class HostCore;
-}
+struct HostAccess;
+}  // namespace throng::detail
 
 namespace throng::host {
 
@@ -49,7 +50,6 @@ class Host {
  public:
   /// Throws Error for a fault in the settings, or a port in use.
   explicit Host(const Schema& schema, const HostOptions& options = {});
-  explicit Host(std::unique_ptr<detail::HostCore> core);
   Host(Host&&) noexcept;
   Host& operator=(Host&&) noexcept;
   ~Host();
@@ -80,6 +80,9 @@ class Host {
   void log(LogLevel level, std::string_view cause, std::string_view text);
 
  private:
+  friend detail::HostAccess;
+  explicit Host(std::unique_ptr<detail::HostCore> core);
+
   std::unique_ptr<detail::HostCore> core_;
 };
 

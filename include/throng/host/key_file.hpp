@@ -12,7 +12,4 @@ namespace throng::host {
 /// One or more keys, in the order of the file. Throws Error, which never quotes a secret.
 [[nodiscard]] std::vector<TicketKey> read_key_file(const std::string& path);
 
-/// Creates a file that only its owner can read. Throws Error rather than replace one.
-void create_key_file(const std::string& path, const TicketKey& key);
-
 }  // namespace throng::host

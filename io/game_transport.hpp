@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include <throng/transport.hpp>
+
+#include "io/transport.hpp"
+
+namespace throng::io {
+
+/// The game's own transport, made safe to use: nothing that it throws or says gets further. Its
+/// peers are all of one family, so none can pass for a local client or for loopback.
+class GameTransport final : public Transport {
+ public:
+  explicit GameTransport(std::shared_ptr<throng::Transport> inner);
+
+  /// Put the present time in `received_at` before each call, as for a UdpSocket.
+  [[nodiscard]] bool receive(Datagram& datagram) override;
+  std::size_t send(std::span<const Datagram> datagrams) override;
+  /// None: only its peers know what they call it.
+  [[nodiscard]] Address address() const override { return {}; }
+
+  /// Safe from any thread.
+  [[nodiscard]] std::uint64_t exceptions() const { return exceptions_.load(); }
+
+ private:
+  /// What `call()` gives, or an empty value if it throws.
+  template <class Call>
+  auto guarded(Call call) noexcept;
+
+  std::shared_ptr<throng::Transport> inner_;
+  /// Whatever is waiting arrived no earlier than this.
+  Time earliest_arrival_{};
+  std::atomic<std::uint64_t> exceptions_ = 0;
+};
+
+}  // namespace throng::io
