@@ -13,10 +13,9 @@ throng_library(throng_io
     memory_router.cpp
     peer_address.cpp
     periodic_thread.cpp
-    posix.cpp
     transport_listener.cpp
-    udp_socket.cpp
   LINKS Threads::Threads)
+include(Sockets.cmake)
 
 if(THRONG_CLIENT_ONLY)
   return()

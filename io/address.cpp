@@ -1,15 +1,12 @@
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 #include <memory>
-
-#include <arpa/inet.h>
-#include <net/if.h>
-#include <netdb.h>
 
 #include <throng/address.hpp>
 #include <throng/error.hpp>
 
-#include "io/posix.hpp"
+#include "io/socket.hpp"
 
 namespace throng {
 namespace {
@@ -76,14 +73,15 @@ std::optional<Address> parse_host(const std::string& host) {
 }
 
 Address look_up(const std::string& host) {
+  io::start_sockets();
   addrinfo hints{};
   hints.ai_socktype = SOCK_DGRAM;
   addrinfo* first = nullptr;
   if (const int error = ::getaddrinfo(host.c_str(), nullptr, &hints, &first); error != 0) {
-    throw Error("cannot find the host \"" + host + "\" (" + ::gai_strerror(error) +
+    throw Error("cannot find the host \"" + host + "\" (" + io::describe_lookup_error(error) +
                 "); check the name, or give an IP address");
   }
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(first, ::freeaddrinfo);
+  const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> owner(first, ::freeaddrinfo);
 
   // The resolver puts the best route first. But `localhost` often starts with ::1, whereas a
   // server listens on 127.0.0.1 by default.

@@ -1,26 +1,35 @@
 #pragma once
 
+#include <cstdint>
 #include <utility>
 
 namespace throng::io {
 
-/// Owns an open file or socket.
+/// Owns an open file or socket; on Windows, a socket.
 class Descriptor {
  public:
-  /// A negative number, as a failed call returns, makes an empty one.
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+#ifdef _WIN32
+  using Number = std::uintptr_t;
+#else
+  using Number = int;
+#endif
+
+  /// What a failed call returns makes an empty one.
+  explicit Descriptor(Number number = none) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, none)) {}
   Descriptor& operator=(Descriptor&& other) noexcept {
     std::swap(number_, other.number_);
     return *this;
   }
   ~Descriptor();
 
-  [[nodiscard]] int get() const { return number_; }
-  explicit operator bool() const { return number_ >= 0; }
+  [[nodiscard]] Number get() const { return number_; }
+  explicit operator bool() const { return number_ != none; }
 
  private:
-  int number_;
+  static constexpr Number none = ~Number{0};
+
+  Number number_;
 };
 
 }  // namespace throng::io

@@ -1,140 +1,53 @@
+// The part of the client's library that differs on Windows: see windows.cpp.
 #include "io/posix.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstdint>
+#include <chrono>
 #include <system_error>
 
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <unistd.h>
 
-#include <throng/error.hpp>
+#include "io/udp_socket.hpp"
 
 namespace throng::io {
 namespace {
 
-using Family = Address::Family;
-
-constexpr std::array<std::uint8_t, 12> mapped_prefix{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
-
-std::string describe_bind_error(int error) {
-  switch (error) {
-    case EADDRINUSE:
-      return "the port is in use; stop the program that holds it, or choose another port";
-    case EADDRNOTAVAIL:
-      return "this machine has no such address; choose one of its own, or 0.0.0.0 for all";
-    case EACCES:
-      return "the port needs privileges; choose one above 1023";
-    default:
-      return describe_error(error);
+/// The kernel stamps by the calendar, so the result is wrong if that has just been set.
+Duration time_in_kernel(msghdr& message) {
+  const auto stamp = find_control<timeval>(message, SOL_SOCKET, SCM_TIMESTAMP);
+  if (!stamp) {
+    return {};
   }
+  const auto arrival =
+      std::chrono::seconds(stamp->tv_sec) + std::chrono::microseconds(stamp->tv_usec);
+  return std::chrono::system_clock::now().time_since_epoch() - arrival;
 }
 
 }  // namespace
 
 Descriptor::~Descriptor() {
-  if (number_ >= 0) {
+  if (*this) {
     ::close(number_);
   }
 }
 
-Address to_address(const in6_addr& ip) {
-  Address address;
-  if (std::memcmp(ip.s6_addr, mapped_prefix.data(), mapped_prefix.size()) == 0) {
-    address.family = Family::ipv4;
-    std::memcpy(address.ip.data(), &ip.s6_addr[mapped_prefix.size()], sizeof(in_addr));
-  } else {
-    address.family = Family::ipv6;
-    std::memcpy(address.ip.data(), &ip, sizeof ip);
-  }
-  return address;
+void start_sockets() {}
+
+Descriptor new_socket(int family) {
+  return Descriptor(::socket(family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
-Address to_address(const in_addr& ip) {
-  Address address{.family = Family::ipv4};
-  std::memcpy(address.ip.data(), &ip, sizeof ip);
-  return address;
+bool send_to(const Descriptor& socket, std::span<const std::byte> bytes, const SocketAddress& name,
+             socklen_t name_size) {
+  return ::sendto(socket.get(), bytes.data(), bytes.size(), 0, &name.any, name_size) >= 0;
 }
 
-Address to_address(const SocketAddress& address) {
-  Address result;
-  if (address.any.sa_family == AF_INET) {
-    result = to_address(address.v4.sin_addr);
-    result.port = ntohs(address.v4.sin_port);
-  } else if (address.any.sa_family == AF_INET6) {
-    result = to_address(address.v6.sin6_addr);
-    result.port = ntohs(address.v6.sin6_port);
-    result.scope = address.v6.sin6_scope_id;
-  }
-  return result;
-}
-
-in6_addr to_ipv6(const Address& address) {
-  in6_addr ip{};
-  if (address.family == Family::ipv4) {
-    std::memcpy(ip.s6_addr, mapped_prefix.data(), mapped_prefix.size());
-    std::memcpy(&ip.s6_addr[mapped_prefix.size()], address.ip.data(), sizeof(in_addr));
-  } else {
-    std::memcpy(&ip, address.ip.data(), sizeof ip);
-  }
-  return ip;
-}
-
-socklen_t to_socket_address(const Address& address, Family family, SocketAddress& out) {
-  if (family == Family::ipv4 && address.family == Family::ipv4) {
-    out.v4 = {};
-    out.v4.sin_family = AF_INET;
-    out.v4.sin_port = htons(address.port);
-    std::memcpy(&out.v4.sin_addr, address.ip.data(), sizeof(in_addr));
-    return sizeof out.v4;
-  }
-  if (family == Family::ipv6 &&
-      (address.family == Family::ipv4 || address.family == Family::ipv6)) {
-    out.v6 = {};
-    out.v6.sin6_family = AF_INET6;
-    out.v6.sin6_port = htons(address.port);
-    out.v6.sin6_addr = to_ipv6(address);
-    out.v6.sin6_scope_id = address.scope;
-    return sizeof out.v6;
-  }
-  return 0;
-}
-
-Descriptor open_socket(const Address& address) {
-  const bool ipv6 = address.family == Family::ipv6;
-  if (!ipv6 && address.family != Family::ipv4) {
-    throw Error("cannot open a socket for " + address.to_string() +
-                ": give an IP address and a port, such as 127.0.0.1:7777");
-  }
-  Descriptor socket(
-      ::socket(ipv6 ? AF_INET6 : AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  if (!socket) {
-    const int error = errno;
-    throw Error("cannot open a socket: " + (ipv6 && error == EAFNOSUPPORT
-                                                ? "this machine has no IPv6; use an IPv4 address"
-                                                : describe_error(error)));
-  }
-  if (ipv6) {
-    set_option(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-  }
-  return socket;
-}
-
-Address bind_socket(const Descriptor& socket, const Address& address) {
-  SocketAddress name{};
-  socklen_t size = to_socket_address(address, address.family, name);
-  if (::bind(socket.get(), &name.any, size) != 0 ||
-      ::getsockname(socket.get(), &name.any, &size) != 0) {
-    const int error = errno;
-    throw Error("cannot bind " + address.to_string() + ": " + describe_bind_error(error));
-  }
-  Address bound = address;
-  bound.port = to_address(name).port;
-  return bound;
-}
-
-bool set_option(const Descriptor& socket, int level, int name, int value) {
-  return ::setsockopt(socket.get(), level, name, &value, sizeof value) == 0;
+int socket_error() {
+  return errno;
 }
 
 std::string describe_error(int error) {
@@ -146,6 +59,35 @@ std::string describe_error(int error) {
     return "the system's limit on open files is reached; raise fs.file-max";
   }
   return std::generic_category().message(error);
+}
+
+std::string describe_lookup_error(int error) {
+  return ::gai_strerror(error);
+}
+
+bool UdpSocket::receive(Datagram& datagram) {
+  SocketAddress name{};
+  iovec buffer{.iov_base = datagram.buffer.data(), .iov_len = datagram.buffer.size()};
+  alignas(cmsghdr) std::array<std::byte, CMSG_SPACE(sizeof(timeval))> control{};
+  msghdr message{};
+  message.msg_name = &name;
+  message.msg_namelen = sizeof name;
+  message.msg_iov = &buffer;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+
+  const Time now = datagram.received_at;
+  const ssize_t size = ::recvmsg(socket_.get(), &message, 0);
+  if (size < 0) {
+    earliest_arrival_ = now;
+    return false;
+  }
+  datagram.path = {.peer = to_address(name)};
+  datagram.size = static_cast<std::size_t>(size);
+  datagram.received_at = std::min(now, std::max(earliest_arrival_, now - time_in_kernel(message)));
+  earliest_arrival_ = datagram.received_at;
+  return true;
 }
 
 }  // namespace throng::io

@@ -1,12 +1,6 @@
 #include "io/udp_socket.hpp"
 
-#include <algorithm>
-#include <array>
-#include <chrono>
-
-#include <sys/time.h>
-
-#include "io/posix.hpp"
+#include "io/socket.hpp"
 
 namespace throng::io {
 namespace {
@@ -14,24 +8,15 @@ namespace {
 /// The usual default holds fewer than a hundred full datagrams: one slow frame of a download.
 constexpr int receive_buffer_bytes = 1024 * 1024;
 
-/// The kernel stamps by the calendar, so the result is wrong if that has just been set.
-Duration time_in_kernel(msghdr& message) {
-  const auto stamp = find_control<timeval>(message, SOL_SOCKET, SCM_TIMESTAMP);
-  if (!stamp) {
-    return {};
-  }
-  const auto arrival =
-      std::chrono::seconds(stamp->tv_sec) + std::chrono::microseconds(stamp->tv_usec);
-  return std::chrono::system_clock::now().time_since_epoch() - arrival;
-}
-
 }  // namespace
 
 UdpSocket::UdpSocket(const Address& bind_to)
     : socket_(open_socket(bind_to)), address_(bind_socket(socket_, bind_to)) {
   // The socket works without either.
   set_option(socket_, SOL_SOCKET, SO_RCVBUF, receive_buffer_bytes);
+#ifndef _WIN32
   set_option(socket_, SOL_SOCKET, SO_TIMESTAMP, 1);
+#endif
 }
 
 std::shared_ptr<UdpSocket> UdpSocket::any_for(const Address& peer) {
@@ -44,38 +29,12 @@ std::shared_ptr<UdpSocket> UdpSocket::any_for(const Address& peer) {
   return std::make_shared<UdpSocket>(local);
 }
 
-bool UdpSocket::receive(Datagram& datagram) {
-  SocketAddress name{};
-  iovec buffer{.iov_base = datagram.buffer.data(), .iov_len = datagram.buffer.size()};
-  alignas(cmsghdr) std::array<std::byte, CMSG_SPACE(sizeof(timeval))> control{};
-  msghdr message{};
-  message.msg_name = &name;
-  message.msg_namelen = sizeof name;
-  message.msg_iov = &buffer;
-  message.msg_iovlen = 1;
-  message.msg_control = control.data();
-  message.msg_controllen = control.size();
-
-  const Time now = datagram.received_at;
-  const ssize_t size = ::recvmsg(socket_.get(), &message, 0);
-  if (size < 0) {
-    earliest_arrival_ = now;
-    return false;
-  }
-  datagram.path = {.peer = to_address(name)};
-  datagram.size = static_cast<std::size_t>(size);
-  datagram.received_at = std::min(now, std::max(earliest_arrival_, now - time_in_kernel(message)));
-  earliest_arrival_ = datagram.received_at;
-  return true;
-}
-
 std::size_t UdpSocket::send(std::span<const Datagram> datagrams) {
   std::size_t failures = 0;
   for (const Datagram& datagram : datagrams) {
     SocketAddress name{};
     const socklen_t name_size = to_socket_address(datagram.path.peer, address_.family, name);
-    if (name_size == 0 || ::sendto(socket_.get(), datagram.buffer.data(), datagram.size, 0,
-                                   &name.any, name_size) < 0) {
+    if (name_size == 0 || !send_to(socket_, datagram.bytes(), name, name_size)) {
       ++failures;
     }
   }

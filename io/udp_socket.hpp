@@ -23,6 +23,7 @@ class UdpSocket final : public Transport {
   /// Put the present time, by any clock, in `received_at` before each call. It is moved back by
   /// how long the datagram waited in the kernel, but never to before the last call that found
   /// nothing. So a client that polls once a tick still measures true round trips.
+  /// Windows does not say how long, and there the time stays as it is.
   [[nodiscard]] bool receive(Datagram& datagram) override;
   std::size_t send(std::span<const Datagram> datagrams) override;
   [[nodiscard]] Address address() const override { return address_; }

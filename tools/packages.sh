@@ -6,10 +6,12 @@ build_packages=(
   libtbb-dev libconcurrentqueue-dev libmimalloc-dev liburing-dev libsodium-dev libhwy-dev
   libtomlplusplus-dev libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libenet-dev
   libcpp-httplib-dev prometheus-cpp-dev catch2 librapidcheck-dev
+  libsdl2-dev libsdl2-ttf-dev fonts-inter
 )
 lint_packages=(clang-22 clang-format-22 clang-tidy-22 clang-tools-22 shellcheck jq yamllint)
 browser_packages=(chromium)
 fuzz_packages=(clang-22 libclang-rt-22-dev)
+windows_packages=(g++-mingw-w64-x86-64-posix wine wine64)
 
 # Installs those of its arguments that are missing.
 need_packages() {
