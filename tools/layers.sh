@@ -25,6 +25,8 @@ project_headers() {
       ;;
     engine/server/* | engine/record/*) allowed="$below_engine|\"engine/" ;;
     host/*) allowed="$public|\"(engine|host)/" ;;
+    capi/server*) allowed="$public|\"(engine|host|capi)/" ;;
+    capi/*) allowed="$public|\"engine/(wire|schema|replication|client)/|\"capi/" ;;
     bench/workloads/*) allowed="$public|\"bench/workloads/" ;;
     bench/*) allowed="$below_engine|\"(engine|host|bench)/" ;;
     cli/*) allowed="$public|\"(host|bench|cli)/" ;;
@@ -43,7 +45,7 @@ refusal() {
       project_headers "$file"
       [[ $header =~ ^($allowed) ]] || reason='tools/layers.sh lists what this folder may include'
       ;;
-    '<'@(io|scheduler|relevancy|engine|host|bench|cli|tests)/*) reason='put it in quotes' ;;
+    '<'@(io|scheduler|relevancy|engine|host|capi|bench|cli|tests)/*) reason='put it in quotes' ;;
     '<toml'*) [[ $file == host/* ]] || reason='only host/ parses TOML' ;;
     '<catch2/'*) [[ $file == tests/support/catch.hpp ]] || reason='use tests/support/catch.hpp' ;;
     '<'@(tbb|oneapi)/*) [[ $file == scheduler/* ]] || reason='only scheduler/ uses oneTBB' ;;

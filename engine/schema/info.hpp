@@ -40,6 +40,19 @@ struct Access {
     return outer.info_;
   }
   [[nodiscard]] static const ErasedValue& erased(const NamedValue& named) { return named.erased_; }
+
+  // These take a state that the engine has laid out, or null.
+  template <class Public, class Options, class Key>
+  [[nodiscard]] static auto spawn(Public& server, const void* state, const Options& options,
+                                  Key placed_key) {
+    return placed_key == 0 ? server.spawn_erased(nullptr, state, options, 0)
+                           : server.place_erased(nullptr, state, options, placed_key);
+  }
+  template <class Public, class Options>
+  [[nodiscard]] static auto add(Public& server, SubobjectId parent, const void* state,
+                                const Options& options) {
+    return server.add_erased(nullptr, parent, state, options);
+  }
 };
 
 [[nodiscard]] const SchemaInfo& info_of(const Schema& schema);
