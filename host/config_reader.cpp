@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <set>
 #include <type_traits>
 
 #include <fmt/core.h>
@@ -102,24 +103,45 @@ void read_keys(const Entry& entry, const std::vector<Key>& keys) {
 }
 
 template <class Item>
-void read_named_tables(const Entry& entry, std::map<std::string, Item>& items) {
+void read_named_table(const Entry& entry, std::string_view name, const toml::node& value,
+                      std::map<std::string, Item>& items) {
+  const Entry member = entry.member(name, value);
+  if (!value.is_table()) {
+    refuse_type(member, fmt::format("a table such as [{}.NAME]", entry.key));
+  }
+  read_keys(member, keys_of(items[std::string(name)]));
+}
+
+void read_nodes(const Entry& entry, Policy& policy) {
   for (const auto& [name, value] : table_of(entry)) {
-    const Entry member = entry.member(name, value);
-    if (!value.is_table()) {
-      refuse_type(member, fmt::format("a table such as [{}.NAME]", entry.key));
-    }
-    read_keys(member, keys_of(items[std::string(name.str())]));
+    read_named_table(entry, name.str(), value, policy.nodes);
   }
 }
 
 /// A class's first table starts from the policy that it had without one, which may be a base's.
 /// Otherwise one key would cost it that base's `require`, and show it to everybody near.
 void read_classes(const Entry& entry, const Schema* schema, Policy& policy) {
-  const schema::Layout layout =
-      schema != nullptr ? schema::compile(schema->info()) : schema::Layout();
+  const toml::table& tables = table_of(entry);
+  std::set<std::string_view> heirs;
+  if (schema != nullptr) {
+    for (const ClassInfo& info : detail::info_of(*schema).classes) {
+      if ((info.base || info.base_view.key != nullptr) && tables.contains(info.state.name)) {
+        heirs.insert(info.state.name);
+      }
+    }
+  }
+  for (const auto& [name, value] : tables) {
+    if (!heirs.contains(name.str())) {
+      read_named_table(entry, name.str(), value, policy.classes);
+    }
+  }
+  if (heirs.empty()) {
+    return;
+  }
+
+  const schema::Layout layout = schema::compile(detail::info_of(*schema));
   for (const schema::ClassLayout& heir : layout.classes) {  // Bases come first.
-    const toml::node* table = table_of(entry).get(heir.name);
-    if (table == nullptr || !table->is_table()) {
+    if (!heirs.contains(heir.name)) {
       continue;
     }
     for (std::optional base = heir.base; base; base = layout.classes[*base].base) {
@@ -128,9 +150,8 @@ void read_classes(const Entry& entry, const Schema* schema, Policy& policy) {
         policy.classes.try_emplace(heir.name, found->second);
       }
     }
-    read_keys(entry.member(heir.name, *table), keys_of(policy.classes[heir.name]));
+    read_named_table(entry, heir.name, *tables.get(heir.name), policy.classes);
   }
-  read_named_tables(entry, policy.classes);  // For the rest. It changes none of those above.
 }
 
 void read_document(const toml::table& document, const std::vector<Section>& sections,
@@ -147,7 +168,7 @@ void read_document(const toml::table& document, const std::vector<Section>& sect
     if (section != sections.end()) {
       read_keys(entry, section->keys);
     } else if (name == "nodes") {
-      read_named_tables(entry, policy.nodes);
+      read_nodes(entry, policy);
     } else if (name == "classes") {
       read_classes(entry, schema, policy);
     } else if (name != "version") {

@@ -101,8 +101,10 @@ void add_traffic(Page& page, const ServerStats& stats) {
   page.counter("received_bytes_total", "UDP payload received.", traffic.bytes_received);
   page.counter("sent_datagrams_total", "Datagrams sent.", traffic.datagrams_sent);
   page.counter("received_datagrams_total", "Datagrams received.", traffic.datagrams_received);
-  page.counter("send_failures_total", "Datagrams that the kernel refused to send.",
+  page.counter("send_failures_total", "Datagrams that the kernel or the transport refused to send.",
                stats.send_failures);
+  page.counter("transport_exceptions_total", "Calls of the game's own transport that threw.",
+               stats.transport_exceptions);
   page.counter("unreliable_dropped_total",
                "Unreliable calls and messages that found no room in a budget.",
                traffic.unreliable_dropped);
