@@ -2,7 +2,7 @@
 # The system packages that ./dev needs, by their Debian names.
 
 build_packages=(
-  g++ cmake ninja-build pkg-config ccache mold dpkg-dev file git
+  g++ cmake ninja-build pkg-config ccache mold dpkg-dev file git curl
   libtbb-dev libconcurrentqueue-dev libmimalloc-dev liburing-dev libsodium-dev libhwy-dev
   libtomlplusplus-dev libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libenet-dev
   libcpp-httplib-dev prometheus-cpp-dev catch2 librapidcheck-dev
