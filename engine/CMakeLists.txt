@@ -9,8 +9,11 @@ throng_library(throng_client
     schema/compile.cpp schema/description.cpp schema/foreign.cpp schema/holding.cpp
     schema/layout.cpp schema/marks.cpp schema/quantize.cpp schema/value_codec.cpp
     replication/event_box.cpp replication/field_reader.cpp replication/format.cpp
+    replication/blend.cpp replication/input_format.cpp
+    replication/reconcile.cpp replication/trail.cpp
     replication/mirror.cpp replication/mirror_apply.cpp replication/pose.cpp
     session/client_session.cpp session/control.cpp
+    client/client_play.cpp client/timeline.cpp
     client/client.cpp client/client_core.cpp client/schema_fetch.cpp client/uplink.cpp
   LINKS throng_io
   PRIVATE_LINKS throng_dep::sodium)

@@ -96,7 +96,7 @@ void Client::join() {
 }
 
 void Client::flush() {
-  core_->with_uplink([&](Uplink& uplink) { uplink.write(core_->now()); });
+  core_->flush();
 }
 
 Seat Client::add_player(const Login& login) {

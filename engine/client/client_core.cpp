@@ -55,6 +55,8 @@ ClientCore::ClientCore(const Schema& schema, const ClientConfig& config,
       report_updates_(config.report_updates),
       lacks_level_(environment.lacks_level),
       max_updates_(config.max_updates_per_frame),
+      needs_timeline_(std::ranges::any_of(
+          layout_->classes, [](const auto& entry) { return entry.motion || entry.last_input; })),
       updated_at_(clock_->now()),
       uplink_(make_offer(layout_, config), config, with_clock(environment, clock_)) {
   if (environment.keeper_round != nullptr) {
@@ -69,6 +71,10 @@ void ClientCore::update() {
   updated_at_ = clock_->now();
   uplink_.read(updated_at_);
   report_to_server();
+  if (needs_timeline_) {
+    advance_timeline();
+    write_inputs();
+  }
   uplink_.write(updated_at_);
   if (mirror_) {
     mirror_->set_time(updated_at_);
@@ -76,6 +82,12 @@ void ClientCore::update() {
   if (max_updates_ != 0) {
     update_limit_ = (mirror_ ? mirror_->updates_applied() : 0) + max_updates_;
   }
+}
+
+void ClientCore::flush() {
+  const std::scoped_lock lock(mutex_);
+  write_inputs();
+  uplink_.write(clock_->now());
 }
 
 void ClientCore::keep_alive() {
@@ -185,9 +197,14 @@ const Event* ClientCore::open_notice(const link::Letter& letter) {
         uplink.layouts().pop_front();
       });
       mirror_->set_time(clock_->now());
+      for (engine::InputSender& sender : senders_) {
+        sender.follow({}, 0, timeline_);
+      }
       mirror_->set_lacks_level(lacks_level_);
       update_limit_ = max_updates_ == 0 ? update_limit_ : max_updates_;
-      ++connections_;
+      if (++connections_ == timed_connection_) {
+        mirror_->set_view_time(timeline_.view());
+      }
       return nullptr;
     default:
       farewell_ = letter;
@@ -238,6 +255,13 @@ Status ClientCore::call(TypeKey type, SubobjectId target, const void* arguments)
   return call_at(*own, target, arguments);
 }
 
+std::optional<std::uint32_t> ClientCore::servers_call(std::uint32_t own) const {
+  const std::vector<schema::CallLayout>& known = mirror_->layout().calls;
+  const auto found = std::ranges::find(known, std::optional(own), &schema::CallLayout::local);
+  return found == known.end() ? std::nullopt
+                              : std::optional(static_cast<std::uint32_t>(found - known.begin()));
+}
+
 Status ClientCore::call_at(std::uint32_t own, SubobjectId target, const void* arguments) {
   if (layout_->calls[own].options.to != To::server) {
     throw Error("\"" + layout_->calls[own].name + "\" is a call that only the server makes");
@@ -250,15 +274,19 @@ Status ClientCore::call_at(std::uint32_t own, SubobjectId target, const void* ar
   if (!replica->ownership.owned) {
     return Status::not_owner;
   }
-  const std::vector<schema::CallLayout>& known = mirror_->layout().calls;
-  const auto found = std::ranges::find(known, std::optional(own), &schema::CallLayout::local);
-  if (found == known.end()) {
+  if (layout_->calls[own].is_input) {
+    const Seat seat = replica->ownership.seat;
+    return target.key == 0 && mirror_->possessed(seat) == target.actor
+               ? queue_input(own, arguments, seat)
+               : Status::not_owner;
+  }
+  const std::optional index = servers_call(own);
+  if (!index) {
     return Status::unsupported;
   }
-  const schema::CallLayout& call = *found;
-  const auto index = static_cast<std::uint32_t>(found - known.begin());
+  const schema::CallLayout& call = mirror_->layout().calls[*index];
   call_bits_.clear();
-  replication::write_call_head({.call = index, .target = target}, call_bits_);
+  replication::write_call_head({.call = *index, .target = target}, call_bits_);
   schema::encode(call.arguments, arguments, call_bits_, call_clamps_);
 
   const std::scoped_lock lock(mutex_);

@@ -7,8 +7,10 @@
 #include <optional>
 #include <vector>
 
+#include "engine/client/input_sender.hpp"
 #include "engine/client/uplink.hpp"
 #include "engine/replication/mirror.hpp"
+#include "engine/replication/reconcile.hpp"
 #include "io/periodic_thread.hpp"
 
 namespace throng::detail {
@@ -28,12 +30,25 @@ class ClientCore {
   }
 
   void update();
+  void flush();
   [[nodiscard]] const Event* poll();
   void join();
   Status call(TypeKey type, SubobjectId target, const void* arguments);
   /// By its index in own_layout(), with an object of that call.
   Status call_at(std::uint32_t own, SubobjectId target, const void* arguments);
   Status send(ChannelId channel, wire::Bytes bytes);
+
+  // client_play.cpp
+
+  /// An object of the actor's class, or null if it is not here.
+  [[nodiscard]] const void* interpolated(ActorId actor) const;
+  [[nodiscard]] InputProgress input_progress(Seat seat);
+  /// By its index in own_layout(), with an object of that call, which it rounds.
+  Status send_input_at(std::uint32_t own, void* input, Seat seat);
+  /// `predicted` is a `type`, or with null an object of the actor's class.
+  bool reconcile(ActorId actor, void* predicted, TypeKey type = nullptr);
+  /// Of two such objects, leaves in `to` the motion that is `part` of the way there.
+  void blend(ActorId actor, const void* from, void* to, double part, TypeKey type = nullptr) const;
 
   /// Null until the first connection.
   [[nodiscard]] replication::Mirror* mirror() const { return mirror_.get(); }
@@ -49,6 +64,13 @@ class ClientCore {
   /// The session, if it is still the one that the mirror follows. Under the lock.
   [[nodiscard]] session::ClientSession* current_session();
   void report_to_server();
+  /// The index in the server's layout of one of this side's calls, if it has that.
+  [[nodiscard]] std::optional<std::uint32_t> servers_call(std::uint32_t own) const;
+  /// Leaves its bits in `call_bits_`.
+  Status queue_input(std::uint32_t own, const void* input, Seat seat);
+  // These two under the lock.
+  void advance_timeline();
+  void write_inputs();
   /// Each of these gives the event that the letter makes, if any.
   [[nodiscard]] const Event* open(const link::Letter& letter);
   [[nodiscard]] const Event* open_notice(const link::Letter& letter);
@@ -76,6 +98,12 @@ class ClientCore {
   std::array<PlayerId, session::max_seats> players_{};
   wire::BitBuffer call_bits_;
   std::uint64_t call_clamps_ = 0;
+
+  bool needs_timeline_;
+  engine::Timeline timeline_;
+  std::uint64_t timed_connection_ = 0;
+  std::vector<engine::InputSender> senders_;  ///< By seat, as far as one has been asked for.
+  replication::Reconciler reconciler_;
 
   std::mutex mutex_;
   io::Time updated_at_;

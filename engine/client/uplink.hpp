@@ -51,6 +51,7 @@ class Uplink final : private link::LinkSink {
   [[nodiscard]] std::deque<std::shared_ptr<const schema::Layout>>& layouts() { return layouts_; }
   /// Counts the `connected` notices so far.
   [[nodiscard]] std::uint64_t connections() const { return connections_; }
+  [[nodiscard]] Tick last_tick() const { return last_tick_; }
   [[nodiscard]] double server_time(io::Time now) const { return clock_.read(now); }
   [[nodiscard]] std::uint32_t tick_rate() const {
     return session_ ? session_->terms().tick_rate : 0;

@@ -376,6 +376,45 @@ std::optional<Vec3> Mirror::world_position(ActorId actor) const {
   return std::nullopt;
 }
 
+Shown Mirror::shown(const Replica& replica) const {
+  const ActorId carrier = replica.extras ? replica.extras->carrier : ActorId{};
+  if (!replica.extras || !replica.extras->trail) {
+    return {.state = replica.state, .carrier = carrier};
+  }
+  Trail& trail = *replica.extras->trail;
+  const Shown past = trail.show(replica.state, view_);
+  if (!past.carrier || past.carrier == carrier || find(past.carrier) != nullptr) {
+    return past;
+  }
+  // What carried it then has despawned since.
+  trail.skip_to_cut();
+  return trail.show(replica.state, view_);
+}
+
+std::optional<Pose> Mirror::shown_pose(ActorId actor) const {
+  Placement placement;
+  for (std::size_t depth = 0; depth <= by_id_.size(); ++depth) {
+    const Replica* replica = find(actor);
+    if (replica == nullptr || !replica->layout->position) {
+      break;
+    }
+    const auto [state, carrier] = shown(*replica);
+    placement = carry(*replica->layout, state, placement);
+    actor = carrier;
+    if (!actor) {
+      return to_pose(placement);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<double> Mirror::shown_time(ActorId actor) const {
+  const Replica* replica = find(actor);
+  return replica != nullptr && replica->extras && replica->extras->trail
+             ? std::optional(replica->extras->trail->time(view_))
+             : std::nullopt;
+}
+
 std::string_view Mirror::asset_name(AssetId asset) const {
   const auto found = assets_.find(asset.number);
   return found == assets_.end() ? std::string_view() : found->second;

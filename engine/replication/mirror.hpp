@@ -47,6 +47,7 @@ class Mirror final : private schema::Resolver {
   /// The steps that follow despawn every actor.
   void clear(Tick tick);
   void set_time(io::Time now);
+  void set_view_time(const ViewTime& view) { view_ = view; }
   void name_asset(AssetId asset, std::string_view name);
 
   /// The server has broken the protocol, and nothing more will be applied.
@@ -63,6 +64,10 @@ class Mirror final : private schema::Resolver {
   [[nodiscard]] ActorId possessed(Seat seat) const;
   [[nodiscard]] ActorId torn_off() const { return torn_off_; }
   [[nodiscard]] std::optional<Vec3> world_position(ActorId actor) const;
+  /// These three are of the view's time, for an actor whose class is interpolated.
+  [[nodiscard]] Shown shown(const Replica& replica) const;
+  [[nodiscard]] std::optional<Pose> shown_pose(ActorId actor) const;
+  [[nodiscard]] std::optional<double> shown_time(ActorId actor) const;
   [[nodiscard]] std::string_view asset_name(AssetId asset) const;
   [[nodiscard]] const schema::Layout& layout() const { return *layout_; }
 
@@ -162,6 +167,7 @@ class Mirror final : private schema::Resolver {
   std::vector<const Replica*> possessed_;
   std::vector<schema::Object> arguments_;
 
+  ViewTime view_;
   io::Time now_{};
   std::vector<Replica*> waiting_;  ///< Those that hold messages.
   std::size_t retry_left_ = 0;

@@ -75,6 +75,9 @@ void Mirror::apply(Replica& replica, ActorMessage kind, wire::BitReader& reader)
     note(body_of(replica), EventBox(Whole{replica.id}));
   } else if (const bool paused = kind == ActorMessage::paused; paused != replica.paused) {
     replica.paused = paused;
+    if (paused && replica.layout->interpolation) {
+      replica.extras->trail->halt();
+    }
     note(body_of(replica), EventBox(Paused{.actor = replica.id, .paused = paused}));
   }
 }
@@ -113,6 +116,9 @@ void Mirror::apply_update(Replica& replica, const UpdateHead& head, wire::BitRea
   if (head.carrier && std::exchange(replica.more().carrier, *head.carrier) != *head.carrier) {
     note(body, EventBox(Attached{.actor = replica.id, .parent = *head.carrier}));
   }
+  if (layout.interpolation) {
+    replica.extras->trail->record(replica.state, tick_, replica.extras->carrier, view_);
+  }
   if (head.has_subobjects) {
     apply_subobjects(replica, reader);
   }
@@ -147,6 +153,9 @@ bool Mirror::give_birth(Replica& replica, const SpawnHead& spawn) {
   }
   replica.create_state();
   replica.stage = Replica::Stage::alive;
+  if (layout.interpolation) {
+    replica.more().trail = std::make_unique<Trail>(layout);
+  }
   if (is_placed) {
     const void* state = placed->second.object.get();
     layout.object.assign(replica.state, state);

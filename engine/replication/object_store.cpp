@@ -274,7 +274,7 @@ SharedUpdate ObjectStore::share(std::uint32_t row, schema::Rights rights, Tick t
 std::optional<bool> ObjectStore::write_short(std::uint32_t row, const Recipient& recipient,
                                              wire::BitBuffer& out) const {
   const unsigned tier = layout_.position ? tracks_[row].tier_for(recipient.acked) : whole_tier;
-  const Packed packed = pack(row, recipient.sent, recipient.rights, tier);
+  const Packed packed = pack(row, since(recipient), recipient.rights, tier);
   if (!packed.usable()) {
     return std::nullopt;
   }
@@ -285,14 +285,24 @@ std::optional<bool> ObjectStore::write_short(std::uint32_t row, const Recipient&
   return packed.any;
 }
 
-bool ObjectStore::is_due(const Value& value, const Field& field, const Recipient& recipient,
-                         const wire::BitBuffer* baseline) {
+// Whoever predicts an actor needs all of it with the number of each input, whatever was lost
+// before.
+Tick ObjectStore::since(const Recipient& recipient) const {
+  const bool predicts =
+      layout_.last_input && (recipient.rights & schema::right_of(Audience::autonomous)) != 0;
+  return predicts ? recipient.acked : recipient.sent;
+}
+
+bool ObjectStore::is_due(std::size_t index, const Field& field, const Recipient& recipient,
+                         const wire::BitBuffer* baseline) const {
+  const Value& value = layout_.fields[index];
   if ((value.right & recipient.rights) == 0) {
     return false;
   }
   if (recipient.acked != 0) {
-    return (field.changed > recipient.sent && value.audience != Audience::initial_only) ||
-           (recipient.needs_position && value.storage == Storage::position);
+    return (field.changed > since(recipient) && value.audience != Audience::initial_only) ||
+           (recipient.needs_position &&
+            (value.storage == Storage::position || layout_.motion == index));
   }
   return field.changed != 0 && (baseline == nullptr || value.storage != Storage::narrow ||
                                 baseline->reader().read(value.fixed_bits) != field.bits);
@@ -304,7 +314,7 @@ bool ObjectStore::write(std::uint32_t row, const Recipient& recipient,
   return write_present(
       field_count_,
       [&](std::size_t index) {
-        return is_due(layout_.fields[index], fields[index], recipient,
+        return is_due(index, fields[index], recipient,
                       baseline == nullptr ? nullptr : &(*baseline)[index]);
       },
       [&](bool set) { out.flag(set); },

@@ -17,7 +17,7 @@ struct Recipient {
   Tick sent = 0;
   Tick acked = 0;  ///< 0: perhaps nothing, so it needs the whole state.
   schema::Rights rights = 0;
-  bool needs_position = false;  ///< Even if that has not changed.
+  bool needs_position = false;  ///< Even if that has not changed; with the motion mark.
 };
 
 /// All that writing a connection reads of an actor, unless its update is out of the ordinary.
@@ -99,6 +99,10 @@ class ObjectStore {
   Change freeze(std::uint32_t row, Freezer& freezer);
   /// Makes the position count as changed, and travel whole.
   void cut_position(std::uint32_t row, Tick tick);
+  /// Makes a field count as changed. It goes out only with another that really has.
+  void touch(std::uint32_t row, std::size_t index, Tick tick) {
+    fields_[first_field(row) + index].changed = tick;
+  }
   /// Makes every field travel in a spawn, for an object that has lost its baseline.
   void touch_all(std::uint32_t row, Tick tick);
 
@@ -138,8 +142,10 @@ class ObjectStore {
   void add_row();
   bool freeze_large(std::uint32_t row, const schema::Value& value, const void* memory,
                     Freezer& freezer);
-  [[nodiscard]] static bool is_due(const schema::Value& value, const Field& field,
-                                   const Recipient& recipient, const wire::BitBuffer* baseline);
+  /// An update holds the fields changed after this tick.
+  [[nodiscard]] Tick since(const Recipient& recipient) const;
+  [[nodiscard]] bool is_due(std::size_t index, const Field& field, const Recipient& recipient,
+                            const wire::BitBuffer* baseline) const;
   void write_field(std::uint32_t row, std::size_t index, Tick acked, wire::BitBuffer& out) const;
 
   [[nodiscard]] std::size_t first_field(std::uint32_t row) const { return row * field_count_; }

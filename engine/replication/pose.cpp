@@ -10,8 +10,6 @@
 namespace throng::replication {
 namespace {
 
-using Quaternion = std::array<double, 4>;  // x, y, z, w
-
 Quaternion rotation_of(const schema::ClassLayout& layout, const void* object) {
   constexpr Quaternion identity{0, 0, 0, 1};
   if (!layout.rotation || !layout.fields[*layout.rotation].bound) {
@@ -40,6 +38,24 @@ Point cross(const Point& a, const Point& b) {
           (a[0] * b[1]) - (a[1] * b[0])};
 }
 
+Quaternion product(const Quaternion& a, const Quaternion& b) {
+  const auto [ax, ay, az, aw] = a;
+  const auto [bx, by, bz, bw] = b;
+  const auto [cx, cy, cz] = cross({ax, ay, az}, {bx, by, bz});
+  return {(aw * bx) + (bw * ax) + cx, (aw * by) + (bw * ay) + cy, (aw * bz) + (bw * az) + cz,
+          (aw * bw) - (ax * bx) - (ay * by) - (az * bz)};
+}
+
+Point turned_and_moved(const Point& point, const Quaternion& rotation, Point origin) {
+  const auto [x, y, z, w] = rotation;
+  const Point once = cross({x, y, z}, point);
+  const Point twice = cross({x, y, z}, once);
+  for (std::size_t axis = 0; axis < origin.size(); ++axis) {
+    origin[axis] += point[axis] + (2 * ((w * once[axis]) + twice[axis]));
+  }
+  return origin;
+}
+
 }  // namespace
 
 Point local_position(const schema::ClassLayout& layout, const void* object) {
@@ -63,14 +79,15 @@ void store_local_position(const schema::ClassLayout& layout, void* object, const
 }
 
 Point carry(const schema::ClassLayout& layout, const void* carrier, const Point& point) {
-  const auto [x, y, z, w] = rotation_of(layout, carrier);
-  const Point once = cross({x, y, z}, point);
-  const Point twice = cross({x, y, z}, once);
-  Point result = local_position(layout, carrier);
-  for (std::size_t axis = 0; axis < result.size(); ++axis) {
-    result[axis] += point[axis] + (2 * ((w * once[axis]) + twice[axis]));
-  }
-  return result;
+  return turned_and_moved(point, rotation_of(layout, carrier), local_position(layout, carrier));
+}
+
+Placement carry(const schema::ClassLayout& layout, const void* carrier,
+                const Placement& placement) {
+  const Quaternion rotation = rotation_of(layout, carrier);
+  return {
+      .position = turned_and_moved(placement.position, rotation, local_position(layout, carrier)),
+      .rotation = product(rotation, placement.rotation)};
 }
 
 void turn(const schema::ClassLayout& layout, void* object,
@@ -78,11 +95,8 @@ void turn(const schema::ClassLayout& layout, void* object,
   if (!layout.rotation || !carrier_layout.rotation) {
     return;
   }
-  const auto [ax, ay, az, aw] = rotation_of(carrier_layout, carrier);
-  const auto [bx, by, bz, bw] = rotation_of(layout, object);
-  const auto [cx, cy, cz] = cross({ax, ay, az}, {bx, by, bz});
-  const Quaternion parts{(aw * bx) + (bw * ax) + cx, (aw * by) + (bw * ay) + cy,
-                         (aw * bz) + (bw * az) + cz, (aw * bw) - (ax * bx) - (ay * by) - (az * bz)};
+  const Quaternion parts =
+      product(rotation_of(carrier_layout, carrier), rotation_of(layout, object));
   const schema::Value& field = layout.fields[*layout.rotation];
   void* memory = schema::at(object, field.offset);
   if (schema::is_quaternion(field.type)) {
@@ -101,6 +115,13 @@ Vec3 to_vec3(const Point& point) {
     return std::isnan(part) ? 0.0F : static_cast<float>(std::clamp(part, -1e18, 1e18));
   };
   return {.x = finite(point[0]), .y = finite(point[1]), .z = finite(point[2])};
+}
+
+Pose to_pose(const Placement& placement) {
+  const auto [x, y, z, w] = placement.rotation;
+  return {.position = to_vec3(placement.position),
+          .rotation = {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z),
+                       static_cast<float>(w)}};
 }
 
 }  // namespace throng::replication

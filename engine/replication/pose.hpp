@@ -10,6 +10,13 @@
 namespace throng::replication {
 
 using Point = std::array<double, 3>;
+using Quaternion = std::array<double, 4>;  ///< x, y, z, w
+
+/// A Pose before it is rounded.
+struct Placement {
+  Point position{};
+  Quaternion rotation{0, 0, 0, 1};
+};
 
 /// The object's position field, or the origin if it has none.
 [[nodiscard]] Point local_position(const schema::ClassLayout& layout, const void* object);
@@ -19,11 +26,15 @@ void store_local_position(const schema::ClassLayout& layout, void* object, const
 [[nodiscard]] Point carry(const schema::ClassLayout& layout, const void* carrier,
                           const Point& point);
 
+[[nodiscard]] Placement carry(const schema::ClassLayout& layout, const void* carrier,
+                              const Placement& placement);
+
 /// Turns the object's rotation field, if it has one, by the rotation of `carrier`.
 void turn(const schema::ClassLayout& layout, void* object,
           const schema::ClassLayout& carrier_layout, const void* carrier);
 
 /// Always finite.
 [[nodiscard]] Vec3 to_vec3(const Point& point);
+[[nodiscard]] Pose to_pose(const Placement& placement);
 
 }  // namespace throng::replication

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/replication/field_reader.hpp"
+#include "engine/replication/trail.hpp"
 #include "engine/schema/object.hpp"
 #include "engine/wire/prefetch.hpp"
 #include "io/time.hpp"
@@ -37,6 +38,7 @@ struct ReplicaExtras {
   FieldMemory memory;
   schema::Baseline placed_baseline;
   ActorId carrier{};
+  std::unique_ptr<Trail> trail;  ///< If its class is interpolated.
   std::map<std::uint32_t, SubobjectReplica> subobjects;
   std::vector<std::uint64_t> targets;  ///< The actors that it refers to.
   std::unique_ptr<std::deque<HeldMessage>> held;

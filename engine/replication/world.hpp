@@ -92,6 +92,10 @@ class World {
 
   // The tick (world_freeze.cpp).
 
+  /// Those edited or spawned since the last freeze(), in no particular order.
+  [[nodiscard]] std::span<const ActorIndex> edited() const {
+    return {edited_.data(), edited_count_.load(std::memory_order_relaxed)};
+  }
   void freeze(Tick tick, scheduler::Workers& workers);
   void index();
   /// Those edited or spawned for the last freeze(), in no particular order. Until the next edit.

@@ -71,7 +71,7 @@ std::optional<std::string> check_play_options(const ClassLayout& layout) {
   }
   if (const std::optional<InterpolationOptions>& options = layout.interpolation) {
     if (std::ranges::none_of(layout.fields, is_smooth)) {
-      return "interpolated() needs a position, an Angle or a quaternion";
+      return "interpolated() needs a position, an Angle or a quaternion that all viewers see";
     }
     if (!(options->extrapolation_seconds >= 0 && options->extrapolation_seconds <= 2)) {
       return "extrapolation_seconds must be from 0 to 2";

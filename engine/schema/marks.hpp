@@ -3,6 +3,7 @@
 // nothing that the game does to that touches them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -39,10 +40,23 @@ struct Motion {
   }
 };
 
-/// Whether a field of an interpolated class is interpolated.
-[[nodiscard]] inline bool is_smooth(const Value& field) {
+[[nodiscard]] inline bool can_blend(const Value& field) {
   return field.storage == Storage::position || field.coding == Coding::angle ||
          is_quaternion(field.type);
+}
+
+/// Whether a field of an interpolated class is interpolated. Every viewer is sent the motion mark,
+/// so that must not give away when a private field changes.
+[[nodiscard]] inline bool is_smooth(const Value& field) {
+  return can_blend(field) &&
+         (field.audience == Audience::all || field.audience == Audience::all_but_owner ||
+          field.audience == Audience::simulated);
+}
+
+/// How many ticks later than others a client shows an actor whose updates are `interval` apart.
+/// The server reckons the same when it rewinds.
+[[nodiscard]] inline double extra_delay(double interval, double tick_rate) {
+  return std::clamp(interval - 1.5, 0.0, tick_rate);
 }
 
 /// 0 unless both sides' classes have that mark.

@@ -7,6 +7,8 @@ throng_library(throng_server
     replication/subobjects.cpp replication/update_writer.cpp replication/view.cpp
     replication/view_calls.cpp replication/view_membership.cpp replication/view_write.cpp
     replication/world.cpp replication/world_freeze.cpp replication/world_ties.cpp
+    replication/motion_marker.cpp replication/pose_history.cpp
+    server/input_buffer.cpp server/inputs.cpp server/server_rewind.cpp
     session/server_session.cpp
     server/config_check.cpp server/connection.cpp server/intake.cpp server/network.cpp
     server/network_stats.cpp

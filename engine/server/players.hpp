@@ -40,7 +40,8 @@ struct Player {
   Seat seat = 0;
   std::uint32_t connection = 0;
   std::uint64_t user_value = 0;
-  std::string name{};  ///< Their own bytes.
+  std::string name{};     ///< Their own bytes.
+  std::string options{};  ///< Of their login, until they have joined.
   Outlook outlook{};
   std::uint64_t outlook_revision = 0;  ///< Rises with each change.
 };

@@ -40,7 +40,8 @@ Roster::Roster(const ServerConfig& config, Network& network, replication::World&
       assets_(assets),
       terms_(make_terms(config, world.layout())),
       level_(config.server.level),
-      outlooks_(players_, network, world) {
+      outlooks_(players_, network, world),
+      inputs_(world, players_, config.server.tick_rate) {
   for (const schema::CallLayout& call : world.layout().calls) {
     arguments_.emplace_back(call.object);
   }
@@ -80,6 +81,7 @@ void Roster::on_login(std::uint32_t connection, session::LoginAs login) {
   }
   const PlayerId id = players_.add(connection, login.seat);
   players_[id].name = login.name;
+  players_[id].options = login.options;
   log(config_.log, LogLevel::debug, "login",
       [&] { return peer.address.to_string() + " logs in as \"" + login.name + '"'; });
   peer.seats[login.seat] = id;

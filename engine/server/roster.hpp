@@ -11,6 +11,7 @@
 
 #include "engine/replication/event_box.hpp"
 #include "engine/schema/object.hpp"
+#include "engine/server/inputs.hpp"
 #include "engine/server/outlooks.hpp"
 
 namespace throng::engine {
@@ -45,6 +46,7 @@ class Roster {
   [[nodiscard]] bool is_playing(PlayerId id);
   [[nodiscard]] Players& players() { return players_; }
   [[nodiscard]] Outlooks& outlooks() { return outlooks_; }
+  [[nodiscard]] Inputs& inputs() { return inputs_; }
   [[nodiscard]] std::string_view level() const { return level_; }
   [[nodiscard]] std::uint64_t travels() const { return travels_; }
   /// Without those who are leaving.
@@ -72,6 +74,9 @@ class Roster {
   [[nodiscard]] const Event* open(std::uint32_t connection, const link::Letter& letter);
   void open_control(std::uint32_t connection, wire::Bytes bytes);
   [[nodiscard]] const Event* open_call(std::uint32_t connection, wire::Bytes bytes);
+  /// Null for one that is malformed, which ends its connection.
+  [[nodiscard]] const Event* open_input(const Inputs::Due& due);
+  const Event* show_call(std::uint32_t index, PlayerId player, SubobjectId target);
   const Event* show(const replication::EventBox& box, PlayerId player, ActorId actor = {});
 
   const ServerConfig& config_;
@@ -84,6 +89,7 @@ class Roster {
   std::optional<std::string> login_refusal_;
   Players players_;
   Outlooks outlooks_;
+  Inputs inputs_;
   std::size_t count_ = 0;
   std::map<std::string, std::uint32_t> users_;  ///< The connection of each user with a ticket.
 

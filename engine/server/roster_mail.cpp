@@ -32,6 +32,7 @@ class ShownTo final : public schema::Resolver {
 
 void Roster::begin_tick(Tick tick) {
   tick_ = tick;
+  inputs_.begin_tick(tick);
   // A game that polls only so much goes on where it stopped, so that no client starves.
   mail_start_ = mail_left_ == 0 ? 0 : mail_start_ + 1;
   letters_read_ = 0;
@@ -49,7 +50,12 @@ const Event* Roster::poll() {
       continue;
     }
     if (mail_left_ == 0 || connections.empty()) {
-      return nullptr;
+      const std::optional due = inputs_.next();
+      const Event* event = due ? open_input(*due) : nullptr;
+      if (event != nullptr || !due) {
+        return event;
+      }
+      continue;
     }
     const std::uint32_t connection = connections[mail_start_ % connections.size()];
     Peer& peer = network_.peer(connection);
@@ -98,9 +104,11 @@ const Event* Roster::next_pending() {
       }
       entering_.push_back(id);
       static_cast<void>(outlooks_.edit(id));
+      current_.text = player.name;
+      current_.options = std::exchange(player.options, {});
       return std::exchange(player.stage, Player::Stage::joined) == Player::Stage::joined
                  ? show(EventBox(Rejoined{id, player.seat}), id)
-                 : show(EventBox(Joined{id, player.seat}), id);
+                 : show(EventBox(Joined{id, player.seat, current_.text, current_.options}), id);
     case Kind::left:
       leaver_ = id;
       return show(EventBox(Left{id, player.seat, current_.reason, current_.text}), id);
@@ -156,7 +164,10 @@ const Event* Roster::open_call(std::uint32_t connection, wire::Bytes bytes) {
   Peer& peer = network_.peer(connection);
   wire::BitReader reader(bytes);
   const auto [index, target] = replication::read_call_head(reader, world_.layout(), true);
-  if (reader.ok()) {
+  const bool is_input = reader.ok() && world_.layout().calls[index].is_input;
+  if (is_input) {
+    inputs_.receive(connection, {.call = index, .target = target}, reader);
+  } else if (reader.ok()) {
     ShownTo resolver(peer.view, world_, assets_);
     schema::decode(world_.layout().calls[index].arguments, reader, arguments_[index].get(),
                    resolver);
@@ -168,13 +179,31 @@ const Event* Roster::open_call(std::uint32_t connection, wire::Bytes bytes) {
 
   // An honest client's call can cross a change of owner on its way, so this is no offence.
   const replication::Actor* actor = world_.find(target.actor);
-  if (actor == nullptr || actor->life != replication::Life::replicated ||
+  if (is_input || actor == nullptr || actor->life != replication::Life::replicated ||
       actor->owner.connection != connection ||
       players_.find_present(actor->owner.player) == nullptr ||
       (target.key != 0 && !peer.view.shows(world_, target))) {
     return nullptr;
   }
-  const Event* event = show({}, actor->owner.player, target.actor);
+  return show_call(index, actor->owner.player, target);
+}
+
+const Event* Roster::open_input(const Inputs::Due& due) {
+  const std::uint32_t connection = players_[due.player].connection;
+  const std::uint32_t index = due.input->call;
+  wire::BitReader reader = due.input->arguments.reader();
+  ShownTo resolver(network_.peer(connection).view, world_, assets_);
+  schema::decode(world_.layout().calls[index].arguments, reader, arguments_[index].get(), resolver);
+  if (!reader.ok()) {
+    constexpr std::string_view text = "an input was refused by its codec";
+    close(connection, CloseReason::protocol_error, text, text);
+    return nullptr;
+  }
+  return show_call(index, due.player, {.actor = due.actor});
+}
+
+const Event* Roster::show_call(std::uint32_t index, PlayerId player, SubobjectId target) {
+  const Event* event = show({}, player, target.actor);
   event_.data().call_type = world_.layout().calls[index].arguments.held_as.key;
   event_.data().call = &world_.layout().calls[index];
   event_.data().arguments = arguments_[index].get();

@@ -48,6 +48,9 @@ void Server::end_tick() {
 Tick Server::tick() const {
   return core_->tick();
 }
+std::uint32_t Server::tick_rate() const {
+  return core_->config().server.tick_rate;
+}
 void Server::stop() noexcept {
   core_->stop();
 }
@@ -125,6 +128,7 @@ void Server::possess(PlayerId player, ActorId actor) {
     owner.possessed = true;
     core_->world().set_owner(actor.slot, owner);
     core_->roster().outlooks().edit(player).possessed = actor;
+    core_->roster().inputs().restart(player, actor.slot);
   }
 }
 

@@ -41,6 +41,8 @@ ServerCore::ServerCore(const Schema& game_schema, const ServerConfig& settings,
       clock_(environment.clock),
       workers_(config_.server.threads, config_.server.pin_threads),
       world_(layout_, config_.policy, config_.server.tick_rate, workers_.count()),
+      motion_(world_),
+      history_(world_, config_.server.tick_rate),
       network_(config_, layout_, environment, workers_),
       roster_(config_, network_, world_, assets_),
       first_counter_(environment.first_counter),
@@ -123,7 +125,9 @@ void ServerCore::end_tick() {
   roster_.end_tick();
   running_times_.game = stopwatch_.lap();
 
+  motion_.mark(tick_);
   world_.freeze(tick_, workers_);
+  history_.record(tick_);
   running_times_.freeze = stopwatch_.lap();
 
   world_.index();

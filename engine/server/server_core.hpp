@@ -8,6 +8,8 @@
 
 #include <throng/server.hpp>
 
+#include "engine/replication/motion_marker.hpp"
+#include "engine/replication/pose_history.hpp"
 #include "engine/server/roster.hpp"
 #include "io/periodic_thread.hpp"
 #include "scheduler/stopwatch.hpp"
@@ -54,6 +56,7 @@ class ServerCore {
   [[nodiscard]] const ServerConfig& config() const { return config_; }
   [[nodiscard]] const std::shared_ptr<io::Clock>& clock() const { return clock_; }
   [[nodiscard]] replication::World& world() { return world_; }
+  [[nodiscard]] const replication::PoseHistory& history() const { return history_; }
   [[nodiscard]] engine::Assets& assets() { return assets_; }
   [[nodiscard]] engine::Roster& roster() { return roster_; }
   [[nodiscard]] engine::Peer& peer(const engine::Player& player) {
@@ -88,6 +91,8 @@ class ServerCore {
   std::shared_ptr<io::Clock> clock_;
   scheduler::Workers workers_;
   replication::World world_;
+  replication::MotionMarker motion_;
+  replication::PoseHistory history_;
   engine::Assets assets_;
   engine::Network network_;
   engine::Roster roster_;

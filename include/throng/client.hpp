@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include <throng/address.hpp>
@@ -175,8 +176,8 @@ class Client {
   /// while there is no actor to steer, `queue_full` while no input is due, and `too_large` past
   /// 256 bytes. Throws Error unless the struct is an input of the schema.
   template <class Input>
-  Status send_input(Input& input, Seat seat = 0) {
-    return send_input_erased(detail::type_key<Input>(), &input, seat);
+  Status send_input(Input&& input, Seat seat = 0) {
+    return send_input_erased(detail::type_key<std::remove_reference_t<Input>>(), &input, seat);
   }
   /// Gives `predicted` each field of the actor from which it differs by more than quantizing
   /// explains, and returns whether there was one. False unless get<T>() gives the actor.
@@ -193,6 +194,8 @@ class Client {
 
  private:
   friend detail::Access;
+  template <class State, class Input>
+  friend class Predictor;
   explicit Client(std::unique_ptr<detail::ClientCore> core);
 
   // In these, key 0 stands for the actor itself.
@@ -206,6 +209,9 @@ class Client {
                                                       std::string_view field) const;
   Status send_input_erased(detail::TypeKey type, void* input, Seat seat);
   bool reconcile_erased(detail::TypeKey type, ActorId actor, void* predicted) const;
+  /// Takes the position, Angle fields and quaternions of `to` back towards those of `from`.
+  void blend_erased(detail::TypeKey type, ActorId actor, const void* from, void* to,
+                    double part) const;
 
   std::unique_ptr<detail::ClientCore> core_;
 };

@@ -30,6 +30,8 @@ struct LoginRequested {
 struct Joined {
   PlayerId player{};
   Seat seat = 0;
+  std::string_view name{};  ///< On the server, these two are those of the LoginRequested.
+  std::string_view options{};
 };
 
 /// Both sides: a player who had joined has loaded the level that Server::travel() named.

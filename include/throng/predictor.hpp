@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -64,8 +66,18 @@ class Predictor {
 
   /// After the last input. Null unless the seat possesses a State that takes input.
   [[nodiscard]] const State* state() const { return actor_ ? &current_ : nullptr; }
-  /// Before it. Between ticks, blend from this to state() by InputProgress::phase.
+  /// Before it.
   [[nodiscard]] const State* previous() const { return actor_ ? &previous_ : nullptr; }
+  /// For drawing: state(), with its position, Angle fields and quaternions blended from previous()
+  /// by InputProgress::phase.
+  [[nodiscard]] std::optional<State> interpolated(const Client& client) const {
+    std::optional<State> state = actor_ ? std::optional<State>(current_) : std::nullopt;
+    if (state) {
+      client.blend_erased(detail::type_key<State>(), actor_, &previous_, &*state,
+                          client.input_progress(seat_).phase);
+    }
+    return state;
+  }
 
  private:
   static constexpr std::size_t max_pending = 256;

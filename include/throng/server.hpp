@@ -87,6 +87,8 @@ class Server {
   /// Sends what has changed.
   void end_tick();
   [[nodiscard]] Tick tick() const;
+  /// Ticks a second.
+  [[nodiscard]] std::uint32_t tick_rate() const;
   /// Closes every connection with `server_stopped`. Ticks go on until each player's Left has been
   /// polled and the clients know, or for two seconds. Safe from any thread or a signal handler.
   void stop() noexcept;

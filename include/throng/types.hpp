@@ -1,8 +1,10 @@
 // Ids and small values that the whole API shares.
 #pragma once
 
+#include <compare>
+#include <cstddef>
 #include <cstdint>
-#include <string_view>
+#include <string_view>  // Also for std::hash.
 
 namespace throng {
 
@@ -35,7 +37,7 @@ struct ActorId {
   std::uint32_t slot = 0;        ///< Handed out from 0 upward and reused, so it can index an array.
   std::uint32_t generation = 0;  ///< 0 means no actor.
   explicit operator bool() const { return generation != 0; }
-  friend bool operator==(ActorId, ActorId) = default;
+  friend std::strong_ordering operator<=>(ActorId, ActorId) = default;
 };
 
 /// Names one subobject of an actor, on the server and on every client.
@@ -43,7 +45,7 @@ struct SubobjectId {
   ActorId actor{};
   std::uint32_t key = 0;  ///< Never reused within its actor; 0 means no subobject.
   explicit operator bool() const { return key != 0; }
-  friend bool operator==(SubobjectId, SubobjectId) = default;
+  friend std::strong_ordering operator<=>(SubobjectId, SubobjectId) = default;
 };
 
 /// Stands for a name that Server::asset() was given. A client is sent the name once.
@@ -58,7 +60,7 @@ struct PlayerId {
   std::uint32_t slot = 0;
   std::uint32_t generation = 0;  ///< 0 means no player.
   explicit operator bool() const { return generation != 0; }
-  friend bool operator==(PlayerId, PlayerId) = default;
+  friend std::strong_ordering operator<=>(PlayerId, PlayerId) = default;
 };
 
 /// Names a class of one Schema.
@@ -106,3 +108,17 @@ enum class Status : std::uint8_t {
 [[nodiscard]] std::string_view to_string(Status status);
 
 }  // namespace throng
+
+template <>
+struct std::hash<throng::ActorId> {
+  std::size_t operator()(throng::ActorId id) const noexcept {
+    return id.slot + (std::size_t{id.generation} * 0x9E3779B1U);
+  }
+};
+
+template <>
+struct std::hash<throng::PlayerId> {
+  std::size_t operator()(throng::PlayerId id) const noexcept {
+    return id.slot + (std::size_t{id.generation} * 0x9E3779B1U);
+  }
+};

@@ -1,0 +1,197 @@
+// Interpolation and inputs: the parts of ClientCore, and of the public Client.
+#include <algorithm>
+#include <utility>
+
+#include <throng/client.hpp>
+
+#include "engine/client/client_core.hpp"
+#include "engine/replication/blend.hpp"
+
+namespace throng {
+namespace detail {
+namespace {
+
+/// Whether the player who possesses an actor is sent the changes of this field.
+bool is_predictable(const schema::ClassLayout& layout, std::size_t index) {
+  const schema::Value& field = layout.fields[index];
+  return field.bound && layout.motion != index && layout.last_input != index &&
+         field.audience != Audience::all_but_owner && field.audience != Audience::simulated &&
+         field.audience != Audience::initial_only;
+}
+
+/// Calls `use(field, offset)` for those of them that lie in a `type`, or with null in an object of
+/// the replica's class. Without a replica, or one that is no `type`, there are none.
+template <class Use>
+void for_each_predicted(const schema::Layout& own_layout, const replication::Replica* replica,
+                        TypeKey type, Use use) {
+  if (replica == nullptr) {
+    return;
+  }
+  const schema::ClassLayout& layout = *replica->layout;
+  const schema::ClassLayout* const own = &own_layout.classes[layout.local.number - 1];
+  const schema::ClassLayout* backed = own;
+  std::size_t start = 0;
+  if (type != nullptr) {
+    const auto view = std::ranges::find(layout.object.views, type, &TypeView::key);
+    if (view == layout.object.views.end()) {
+      return;
+    }
+    start = view->offset;
+    while (backed->object.views[0].key != type) {
+      backed = &own_layout.classes[*backed->base];
+    }
+  }
+  for (std::size_t index = 0; index < layout.fields.size(); ++index) {
+    const schema::Value& field = layout.fields[index];
+    if (is_predictable(layout, index) &&
+        (backed == own || backed->find(field.name, field.held_as.key) != nullptr)) {
+      use(field, field.offset - start);
+    }
+  }
+}
+
+}  // namespace
+
+void ClientCore::advance_timeline() {
+  if (std::exchange(timed_connection_, uplink_.connections()) != uplink_.connections()) {
+    timeline_ = {};
+  }
+  if (uplink_.tick_rate() != 0) {
+    timeline_.advance(updated_at_, uplink_.server_time(updated_at_), uplink_.last_tick(),
+                      uplink_.tick_rate());
+  }
+  if (mirror_ && connections_ == timed_connection_) {
+    mirror_->set_view_time(timeline_.view());
+  }
+}
+
+const void* ClientCore::interpolated(ActorId actor) const {
+  const replication::Replica* replica = find(actor);
+  return replica == nullptr ? nullptr : mirror_->shown(*replica).state;
+}
+
+InputProgress ClientCore::input_progress(Seat seat) {
+  if (seat >= session::max_seats) {
+    throw Error("there is no seat " + std::to_string(seat) + ": they go from 0 to 15");
+  }
+  senders_.resize(std::max<std::size_t>(senders_.size(), seat + 1U));
+  const replication::Replica* replica =
+      mirror_ && connections_ == timed_connection_ ? find(mirror_->possessed(seat)) : nullptr;
+  const schema::ClassLayout* layout = replica == nullptr ? nullptr : replica->layout;
+  if (layout == nullptr || !layout->last_input || !layout->fields[*layout->last_input].bound) {
+    return senders_[seat].follow({}, 0, timeline_);
+  }
+  return senders_[seat].follow(
+      replica->id, schema::load_mark(*layout, layout->last_input, replica->state), timeline_);
+}
+
+Status ClientCore::queue_input(std::uint32_t own, const void* input, Seat seat) {
+  if (!layout_->calls[own].is_input) {
+    throw Error("send_input: \"" + layout_->calls[own].name + "\" is a call, not an input");
+  }
+  const InputProgress progress = input_progress(seat);
+  if (!progress.due) {
+    return progress.actor ? Status::queue_full : Status::gone;
+  }
+  // Even if it fails, or a game that sends while an input is due would never stop.
+  senders_[seat].take_turn(timeline_);
+  const std::optional index = servers_call(own);
+  if (!index) {
+    return Status::unsupported;
+  }
+  call_bits_.clear();
+  schema::encode(mirror_->layout().calls[*index].arguments, input, call_bits_, call_clamps_);
+  if (call_bits_.bytes().size() > replication::max_input_bytes) {
+    return Status::too_large;
+  }
+  senders_[seat].add(*index, call_bits_, timeline_);
+  return Status::ok;
+}
+
+Status ClientCore::send_input_at(std::uint32_t own, void* input, Seat seat) {
+  const Status status = queue_input(own, input, seat);
+  if (status == Status::ok) {
+    schema::KeepAll resolver;
+    wire::BitReader reader = call_bits_.reader();
+    schema::decode(mirror_->layout().calls[*servers_call(own)].arguments, reader, input, resolver);
+  }
+  return status;
+}
+
+void ClientCore::write_inputs() {
+  for (std::size_t seat = 0; seat < senders_.size(); ++seat) {
+    if (input_progress(static_cast<Seat>(seat)).actor && current_session() != nullptr &&
+        senders_[seat].write(timeline_, call_bits_)) {
+      // If there is no room, the next message repeats it.
+      uplink_.channels().send(0, call_bits_.bytes(), clock_->now());
+    }
+  }
+}
+
+bool ClientCore::reconcile(ActorId actor, void* predicted, TypeKey type) {
+  const replication::Replica* replica = find(actor);
+  bool changed = false;
+  for_each_predicted(*layout_, replica, type, [&](const schema::Value& field, std::size_t offset) {
+    changed = reconciler_.reconcile(field, schema::at(replica->state, field.offset),
+                                    schema::at(predicted, offset)) ||
+              changed;
+  });
+  return changed;
+}
+
+void ClientCore::blend(ActorId actor, const void* from, void* to, double part, TypeKey type) const {
+  for_each_predicted(
+      *layout_, find(actor), type, [&](const schema::Value& field, std::size_t offset) {
+        if (schema::can_blend(field)) {
+          replication::blend_field(field, schema::at(from, offset), schema::at(to, offset), part);
+        }
+      });
+}
+
+}  // namespace detail
+
+const void* Client::interpolated_erased(detail::TypeKey type, ActorId actor) const {
+  const replication::Replica* replica = core_->find(actor);
+  if (replica == nullptr || get_erased(type, {.actor = actor}) == nullptr) {
+    return nullptr;
+  }
+  return detail::view_as(replica->layout->object.views, core_->interpolated(actor), type);
+}
+
+const void* Client::interpolated_field_erased(detail::TypeKey type, ActorId actor,
+                                              std::string_view field) const {
+  const replication::Replica* replica = core_->find(actor);
+  const schema::Value* value = replica == nullptr ? nullptr : replica->layout->find(field, type);
+  return value == nullptr ? nullptr : schema::at(core_->interpolated(actor), value->offset);
+}
+
+std::optional<Pose> Client::interpolated_pose(ActorId actor) const {
+  return core_->mirror() == nullptr ? std::nullopt : core_->mirror()->shown_pose(actor);
+}
+
+std::optional<double> Client::interpolated_time(ActorId actor) const {
+  return core_->mirror() == nullptr ? std::nullopt : core_->mirror()->shown_time(actor);
+}
+
+InputProgress Client::input_progress(Seat seat) const {
+  return core_->input_progress(seat);
+}
+
+Status Client::send_input_erased(detail::TypeKey type, void* input, Seat seat) {
+  const std::optional own = core_->own_layout().find_call(type);
+  if (!own) {
+    throw Error("send_input: this struct is not an input of the schema");
+  }
+  return core_->send_input_at(*own, input, seat);
+}
+
+bool Client::reconcile_erased(detail::TypeKey type, ActorId actor, void* predicted) const {
+  return core_->reconcile(actor, predicted, type);
+}
+
+void Client::blend_erased(detail::TypeKey type, ActorId actor, const void* from, void* to,
+                          double part) const {
+  core_->blend(actor, from, to, part, type);
+}
+
+}  // namespace throng

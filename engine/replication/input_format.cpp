@@ -1,0 +1,83 @@
+#include "engine/replication/input_format.hpp"
+
+#include "engine/schema/marks.hpp"
+#include "engine/schema/value_codec.hpp"
+
+namespace throng::replication {
+namespace {
+
+/// No further input is added to a message of this size.
+constexpr std::size_t full_message_bytes = 400;
+
+void read_arguments(wire::BitReader& reader, const schema::Layout& layout, Input& input) {
+  input.arguments.clear();
+  if (!reader.check(input.call < layout.calls.size() && layout.calls[input.call].is_input)) {
+    return;
+  }
+  const wire::BitReader start = reader;
+  schema::KeepAll resolver;
+  schema::decode(layout.calls[input.call].arguments, reader, nullptr, resolver);
+  const std::size_t bits = reader.position() - start.position();
+  if (reader.check(reader.ok() && bits <= max_input_bytes * 8)) {
+    wire::copy_bits(start, bits, input.arguments);
+  }
+}
+
+}  // namespace
+
+void write_inputs(ActorId actor, const wire::Ring<Input>& inputs, wire::BitBuffer& out) {
+  const Input& newest = inputs[inputs.size() - 1];
+  write_call_head({.call = newest.call, .target = {.actor = actor}}, out);
+  out.number(newest.number);
+  out.number(newest.shown);
+  out.number(newest.lead);
+  out.append(newest.arguments);
+  for (std::size_t index = inputs.size() - 1; index != 0 && out.bytes().size() < full_message_bytes;
+       --index) {
+    const Input& later = inputs[index];
+    const Input& input = inputs[index - 1];
+    const bool same = input.call == later.call && input.arguments == later.arguments;
+    out.flag(true);
+    out.number(later.shown - input.shown);
+    out.number(input.lead);
+    out.flag(same);
+    if (!same) {
+      out.write(wire::gamma(input.call));
+      out.append(input.arguments);
+    }
+  }
+  out.flag(false);
+}
+
+std::span<const Input> InputReader::read(wire::BitReader& reader, const schema::Layout& layout,
+                                         std::uint32_t call, std::uint64_t known,
+                                         std::size_t most) {
+  std::uint64_t number = reader.number();
+  reader.check(number != 0 && number <= schema::max_input_number);
+  std::size_t count = 0;
+  for (; reader.ok() && number > known && count < most && (count == 0 || reader.flag()); ++count) {
+    room_.resize(std::max(room_.size(), count + 1));
+    Input& input = room_[count];
+    input.number = number--;
+    input.shown = reader.number();
+    input.lead = reader.number();
+    if (count == 0) {
+      input.call = call;
+      read_arguments(reader, layout, input);
+      continue;
+    }
+    const Input& later = room_[count - 1];
+    reader.check(input.shown <= later.shown);
+    input.shown = later.shown - input.shown;
+    if (reader.flag()) {
+      input.call = later.call;
+      input.arguments = later.arguments;
+    } else {
+      input.call = reader.gamma();
+      read_arguments(reader, layout, input);
+    }
+  }
+  return std::span(room_).first(reader.ok() ? count : 0);
+}
+
+}  // namespace throng::replication
