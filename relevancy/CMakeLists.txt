@@ -1,5 +1,6 @@
 throng_library(throng_relevancy
   SOURCES
+    bands.cpp
     buckets.cpp
     graph.cpp
     grid_layer.cpp

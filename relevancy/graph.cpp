@@ -1,5 +1,6 @@
 #include "relevancy/graph.hpp"
 
+#include <algorithm>
 #include <cassert>
 #include <cmath>
 #include <utility>
@@ -52,8 +53,14 @@ void Graph::remove(ActorIndex actor) {
   population_.remove(actor);
 }
 
+void Graph::end_round() {
+  grids_.end_round();
+  sweepable_ = rulebook_.customs.empty() && !population_.any_ties() && grids_.all_decisive();
+}
+
 void Graph::set_owner(ActorIndex actor, PlayerId owner) {
   population_.set_owner(actor, owner);
+  update_profile(actor);
 }
 
 void Graph::set_team(ActorIndex actor, std::uint32_t team) {
@@ -85,6 +92,23 @@ void Graph::set_priority(ActorIndex actor, std::optional<float> priority) {
 
 void Graph::gather(const Viewer& viewer, GatherScratch& scratch) const {
   Inquiry(world(), viewer, scratch).gather();
+}
+
+bool Graph::sweep(const Viewer& viewer, Drift drift, GatherScratch& scratch) const {
+  if (!can_sweep(viewer) || !std::isfinite(drift.eye) ||
+      !grids_.sweep(viewer.eyes.front(), drift, scratch.cells_, scratch.edge)) {
+    return false;
+  }
+  if (!viewer.hidden.empty()) {
+    std::erase_if(scratch.edge.inside, [&](const Sighting& sighting) {
+      return std::ranges::binary_search(viewer.hidden, sighting.actor);
+    });
+  }
+  return true;
+}
+
+bool Graph::holds_out_of_range(const Viewer& viewer, ActorIndex actor) const {
+  return (!profiles_[actor].by_range_alone || !viewer.shown.empty()) && test(viewer, actor);
 }
 
 std::optional<Sighting> Graph::test(const Viewer& viewer, ActorIndex actor) const {
@@ -146,8 +170,13 @@ void Graph::update_profile(ActorIndex actor) {
   const Actor& record = population_[actor];
   const ClassPlan& own = plan(actor);
   const double priority = record.priority ? *record.priority : own.policy->priority;
-  profiles_[actor] = {record.class_index,
-                      Importance::of(priority, own.range(record.cull_distance).cull)};
+  profiles_[actor] = {
+      .class_index = record.class_index,
+      .importance = Importance::of(priority, own.range(record.cull_distance).cull),
+      .has_position = own.has_position,
+      .by_range_alone = !record.owner && std::ranges::all_of(own.nodes, [](const Node& node) {
+        return node.kind == NodeKind::grid;
+      })};
 }
 
 }  // namespace throng::relevancy

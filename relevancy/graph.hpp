@@ -36,8 +36,13 @@ class Graph {
   /// Also unties it from its carrier, its riders, its dependents and what it depends on.
   void remove(ActorIndex actor);
   /// Safe from several threads at once, for different actors. The position is finite.
-  [[nodiscard]] Move move(ActorIndex actor, Vec3 position) { return grids_.move(actor, position); }
+  /// `announced`: every viewer will test() the actor in this round, as they must after a jump.
+  [[nodiscard]] Move move(ActorIndex actor, Vec3 position, bool announced = false) {
+    return grids_.move(actor, position, announced);
+  }
   void rebin(ActorIndex actor) { grids_.rebin(actor); }
+  /// After each round's changes.
+  void end_round();
 
   void set_owner(ActorIndex actor, PlayerId owner);
   /// For these two, 0 is none.
@@ -52,6 +57,15 @@ class Graph {
 
   /// Fills `scratch.sightings` with all that is relevant to the viewer, or in a margin.
   void gather(const Viewer& viewer, GatherScratch& scratch) const;
+  /// Whether distance alone can change what is relevant to this viewer, if nothing else is set.
+  [[nodiscard]] bool can_sweep(const Viewer& viewer) const {
+    return sweepable_ && viewer.eyes.size() == 1 && !has_cone(viewer.eyes.front());
+  }
+  /// Fills `scratch.edge` with all that can have come into range or left it since the viewer's last
+  /// gather or sweep, if can_sweep() has held since. False if it must gather instead.
+  [[nodiscard]] bool sweep(const Viewer& viewer, Drift drift, GatherScratch& scratch) const;
+  /// For an actor outside the edge: whether it is relevant all the same.
+  [[nodiscard]] bool holds_out_of_range(const Viewer& viewer, ActorIndex actor) const;
   /// What gather() would say of one actor, but that it cannot rank: where `nearest` alone would
   /// decide, it gives a sighting that does not enter.
   [[nodiscard]] std::optional<Sighting> test(const Viewer& viewer, ActorIndex actor) const;
@@ -69,6 +83,12 @@ class Graph {
     Pace pace = own.pacing.at(distance_squared, profile.importance, behind);
     pace.takes_turns = own.rotates && takes_turns(viewer, actor, distance_squared);
     return pace;
+  }
+  /// If not, only the weight of a Pace depends on where actors are.
+  [[nodiscard]] bool rates_vary() const { return rulebook_.rates_vary; }
+  /// As in a sighting, while can_sweep().
+  [[nodiscard]] float distance_squared(const Eye& eye, ActorIndex actor) const {
+    return profiles_[actor].has_position ? squared_distance(eye.position, position(actor)) : 0;
   }
   /// `round` counts the ticks that have run. An actor in no rotation always has its turn.
   [[nodiscard]] bool has_turn(ActorIndex actor, std::uint64_t round) const;
@@ -97,6 +117,8 @@ class Graph {
   struct Profile {
     std::uint32_t class_index = 0;
     Importance importance{};
+    bool has_position = false;
+    bool by_range_alone = false;  ///< It has no owner, and no node but grids.
   };
 
   [[nodiscard]] World world() const { return {rulebook_, population_, grids_}; }
@@ -115,6 +137,7 @@ class Graph {
   Population population_;
   Grids grids_;
   std::vector<Profile> profiles_;
+  bool sweepable_ = false;
 };
 
 }  // namespace throng::relevancy

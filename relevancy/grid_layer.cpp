@@ -111,18 +111,18 @@ void GridLayer::find_cells(const Region& region, std::vector<Run>& found) const 
   });
 }
 
-GridLayer::Address GridLayer::insert(ActorIndex actor, Vec3 position) {
+GridLayer::Address GridLayer::insert(const Entry& entry) {
   // Room is made as the layer gains actors, so that none is needed when they only move about.
   constexpr std::size_t entries_per_actor = std::size_t{1} << least_order;
-  if (++size_ * entries_per_actor > entries_.capacity()) {
-    entries_.reserve(2 * size_ * entries_per_actor);
+  if ((++size_ * entries_per_actor) + spare_entries > entries_.capacity()) {
+    entries_.reserve((2 * size_ * entries_per_actor) + spare_entries);
   }
-  const std::uint32_t index = open_cell(lattice_.key(position));
+  const std::uint32_t index = open_cell(lattice_.key(entry.position));
   Cell& cell = cells_[index];
   if (cell.size == 1U << cell.order) {
     resize_block(cell, cell.order + 1);
   }
-  entries_[cell.block + cell.size] = {position, actor};
+  entries_[cell.block + cell.size] = entry;
   return {index, cell.size++};
 }
 
@@ -139,7 +139,7 @@ ActorIndex GridLayer::erase(Address address) {
     // Or a crowd on the move would leave a large block behind in every cell that it crossed.
     resize_block(cell, cell.order - 1);
   }
-  return address.place < cell.size ? last.actor : no_actor;
+  return address.place < cell.size ? last.actor() : no_actor;
 }
 
 std::uint32_t GridLayer::open_cell(std::uint64_t key) {
@@ -169,16 +169,16 @@ void GridLayer::resize_block(Cell& cell, int order) {
 std::uint32_t GridLayer::take_block(std::uint8_t order) {
   const std::uint32_t block = free_blocks_[order];
   if (block != no_block) {
-    free_blocks_[order] = entries_[block].actor;
+    free_blocks_[order] = entries_[block].label;
     return block;
   }
-  const std::size_t end = entries_.size();
-  entries_.resize(end + (std::size_t{1} << order));
+  const std::size_t end = entries_.size() - spare_entries;
+  entries_.resize(entries_.size() + (std::size_t{1} << order));
   return static_cast<std::uint32_t>(end);
 }
 
 void GridLayer::free_block(const Cell& cell) {
-  entries_[cell.block].actor = free_blocks_[cell.order];
+  entries_[cell.block].label = free_blocks_[cell.order];
   free_blocks_[cell.order] = cell.block;
 }
 

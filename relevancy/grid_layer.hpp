@@ -18,8 +18,12 @@ namespace throng::relevancy {
 class GridLayer {
  public:
   struct Entry {
+    static constexpr std::uint32_t has_moved = 1U << 31U;
+
     Vec3 position{};
-    ActorIndex actor = no_actor;
+    std::uint32_t label = 0;  ///< The actor, and whether it has ever moved.
+
+    [[nodiscard]] ActorIndex actor() const { return label & ~has_moved; }
   };
 
   struct Address {
@@ -29,17 +33,26 @@ class GridLayer {
 
   using Run = std::span<const Entry>;
 
-  explicit GridLayer(const Lattice& lattice) : lattice_(lattice) { free_blocks_.fill(no_block); }
+  /// This many entries may be read beyond the end of any run.
+  static constexpr std::size_t spare_entries = 16;
 
-  [[nodiscard]] Address insert(ActorIndex actor, Vec3 position);
+  explicit GridLayer(const Lattice& lattice) : lattice_(lattice), entries_(spare_entries) {
+    free_blocks_.fill(no_block);
+  }
+
+  [[nodiscard]] Address insert(const Entry& entry);
   /// Returns the actor that has taken over the address, or `no_actor`.
   [[nodiscard]] ActorIndex erase(Address address);
 
   /// Leaves the entry in its cell, and returns whether it still belongs there.
-  [[nodiscard]] bool overwrite(Address address, Vec3 position) {
+  [[nodiscard]] bool overwrite(Address address, Vec3 position, bool counts_as_move) {
     const Cell& cell = cells_[address.cell];
-    entries_[cell.block + address.place].position = position;
+    Entry& entry = entries_[cell.block + address.place];
+    entry = {position, entry.label | (counts_as_move ? Entry::has_moved : 0)};
     return lattice_.key(position) == cell.key;
+  }
+  [[nodiscard]] const Entry& operator[](Address address) const {
+    return entries_[cells_[address.cell].block + address.place];
   }
 
   /// Appends the cells that may hold something within `reach` of the eye, after its cone. A cell
@@ -74,7 +87,7 @@ class GridLayer {
   std::vector<Entry> entries_;
   FlatMap<std::uint64_t, std::uint32_t> cells_by_key_;
   std::vector<std::uint32_t> spare_cells_;
-  /// By order, a chain through the `actor` of each free block's first entry.
+  /// By order, a chain through the `label` of each free block's first entry.
   std::array<std::uint32_t, 32> free_blocks_{};
   std::size_t size_ = 0;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "relevancy/bands.hpp"
+
 namespace throng::relevancy {
 namespace {
 
@@ -10,10 +12,8 @@ using Run = GridLayer::Run;
 
 constexpr std::size_t entries_per_line = 64 / sizeof(GridLayer::Entry);
 
-/// The innermost loop of a gather. Whether an entry is in range cannot be predicted, so each is
-/// written, and kept or not without a branch. Vector code is no quicker on runs this short.
-template <class Measure>
-void scan(const std::vector<Run>& cells, Range range, Sightings& sightings, Measure measure) {
+/// Returns how many entries they have.
+std::size_t prefetch_cells(const std::vector<Run>& cells) {
   std::size_t entries = 0;
   for (const Run cell : cells) {
     entries += cell.size();
@@ -21,6 +21,14 @@ void scan(const std::vector<Run>& cells, Range range, Sightings& sightings, Meas
       relevancy::prefetch(&cell[entry]);
     }
   }
+  return entries;
+}
+
+/// The innermost loop of a gather. Whether an entry is in range cannot be predicted, so each is
+/// written, and kept or not without a branch.
+template <class Measure>
+void scan(const std::vector<Run>& cells, Range range, Sightings& sightings, Measure measure) {
+  const std::size_t entries = prefetch_cells(cells);
   const float cull_squared = range.cull * range.cull;
   const float reach_squared = range.reach * range.reach;
   Sighting* const first = sightings.room(entries);
@@ -28,11 +36,22 @@ void scan(const std::vector<Run>& cells, Range range, Sightings& sightings, Meas
   for (const Run cell : cells) {
     for (const GridLayer::Entry& entry : cell) {
       const float squared = measure(entry.position);
-      *next = {entry.actor, squared, squared <= cull_squared};
+      *next = {entry.actor(), squared, squared <= cull_squared};
       next += squared <= reach_squared;
     }
   }
   sightings.keep(static_cast<std::size_t>(next - first));
+}
+
+/// For actors that have come up to `still` nearer or further, or up to `moved` if they move.
+Bands bands_of(Range range, float still, float moved) {
+  const auto squared = [](float distance) { return distance > 0 ? distance * distance : 0; };
+  return {.cull = range.cull * range.cull,
+          .reach = range.reach * range.reach,
+          .inner_still = squared(range.cull - still),
+          .outer_still = squared(range.reach + still),
+          .inner_moved = squared(range.cull - moved),
+          .outer_moved = squared(range.reach + moved)};
 }
 
 void drop_repeats(std::vector<Run>& cells) {
@@ -67,6 +86,48 @@ void Grids::drop_layers() {
 
 void Grids::rebin(ActorIndex actor) {
   transfer(actor, spots_[actor].layer);
+}
+
+void Grids::end_round() {
+  for (Layer& layer : layers_) {
+    layer.odometer.end_round();
+  }
+}
+
+bool Grids::all_decisive() const {
+  return std::ranges::all_of(
+      layers_, [](const Layer& layer) { return layer.decisive || layer.cells.empty(); });
+}
+
+bool Grids::sweep(const Eye& eye, Drift drift, std::vector<Run>& scratch, Edge& edge) const {
+  constexpr float rounding_error = 1e-4F;
+  edge.inside.clear();
+  edge.outside.clear();
+  for (const Layer& layer : layers_) {
+    if (layer.cells.empty()) {
+      continue;
+    }
+    const float still = drift.eye + (layer.range.reach * rounding_error);
+    const float moved = still + layer.odometer.in_last(drift.rounds);
+    if (moved > layer.range.reach / 4) {
+      return false;
+    }
+    scratch.clear();
+    layer.cells.find_cells(eye, layer.range.reach + moved, scratch);
+    prefetch_cells(scratch);
+    const Bands bands = bands_of(layer.range, still, moved);
+    edge.entries.clear();
+    find_in_bands(scratch, eye.position, bands, edge.entries);
+    for (const GridLayer::Entry* entry : edge.entries) {
+      if (const float squared = squared_distance(eye.position, entry->position);
+          squared <= bands.cull) {
+        edge.inside.push_back({entry->actor(), squared});
+      } else {
+        edge.outside.push_back(entry->actor());
+      }
+    }
+  }
+  return true;
 }
 
 void Grids::search(const Viewer& viewer, std::vector<Run>& scratch, Sightings& decided,
@@ -110,7 +171,9 @@ std::uint32_t Grids::layer_for(const Filing& filing) {
 
 void Grids::transfer(ActorIndex actor, std::uint32_t layer) {
   Spot& spot = spots_[actor];
+  GridLayer::Entry entry{spot.position, actor};
   if (spot.layer != no_layer) {
+    entry = layers_[spot.layer].cells[spot.address];
     const ActorIndex successor = layers_[spot.layer].cells.erase(spot.address);
     if (successor != no_actor) {
       spots_[successor].address = spot.address;
@@ -118,7 +181,7 @@ void Grids::transfer(ActorIndex actor, std::uint32_t layer) {
   }
   spot.layer = layer;
   if (layer != no_layer) {
-    spot.address = layers_[layer].cells.insert(actor, spot.position);
+    spot.address = layers_[layer].cells.insert(entry);
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "relevancy/geometry.hpp"
 #include "relevancy/grid_layer.hpp"
+#include "relevancy/odometer.hpp"
 #include "relevancy/sightings.hpp"
 #include "relevancy/viewer.hpp"
 
@@ -18,6 +19,19 @@ namespace throng::relevancy {
 struct Move {
   bool changes_cell = false;  ///< Call rebin() before the graph is read again.
   bool jumped = false;        ///< So far that views should not wait for their next gather.
+};
+
+/// What has happened since a viewer last looked.
+struct Drift {
+  float eye = 0;  ///< The length of the eye's path.
+  std::uint64_t rounds = 0;
+};
+
+/// The actors that may have crossed the edge of a viewer's range.
+struct Edge {
+  std::vector<Sighting> inside;     ///< Within the cull distance.
+  std::vector<ActorIndex> outside;  ///< Beyond the margin.
+  std::vector<const GridLayer::Entry*> entries;  ///< Working memory.
 };
 
 /// Where every actor is, and a layer of cells for each range at which some are seen.
@@ -38,14 +52,21 @@ class Grids {
   /// Leaves every actor where it is, and in no layer.
   void drop_layers();
 
-  [[nodiscard]] Move move(ActorIndex actor, Vec3 position) {
+  [[nodiscard]] Move move(ActorIndex actor, Vec3 position, bool announced) {
     Spot& spot = spots_[actor];
-    const bool jumped = squared_distance(spot.position, position) > spot.jump_squared;
+    const float step_squared = squared_distance(spot.position, position);
+    const bool jumped = step_squared > spot.jump_squared;
     spot.position = position;
-    const bool stays =
-        spot.layer == no_layer || layers_[spot.layer].cells.overwrite(spot.address, position);
-    return {.changes_cell = !stays, .jumped = jumped};
+    if (spot.layer == no_layer) {
+      return {.jumped = jumped};
+    }
+    Layer& layer = layers_[spot.layer];
+    const bool unnoticed = !announced && !jumped;
+    layer.odometer.step(unnoticed ? step_squared : 0);
+    return {.changes_cell = !layer.cells.overwrite(spot.address, position, unnoticed),
+            .jumped = jumped};
   }
+  void end_round();
   void rebin(ActorIndex actor);
   void prefetch(ActorIndex actor) const { relevancy::prefetch(&spots_[actor]); }
 
@@ -54,6 +75,11 @@ class Grids {
   /// Adds each actor within reach to one of the sets, neither of which has any yet.
   void search(const Viewer& viewer, std::vector<GridLayer::Run>& scratch, Sightings& decided,
               Sightings& candidates) const;
+  /// Whether being in range settles it for every actor here.
+  [[nodiscard]] bool all_decisive() const;
+  /// False if so much may have changed that a search is the quicker.
+  [[nodiscard]] bool sweep(const Eye& eye, Drift drift, std::vector<GridLayer::Run>& scratch,
+                           Edge& edge) const;
 
  private:
   static constexpr std::uint32_t no_layer = ~std::uint32_t{0};
@@ -62,6 +88,7 @@ class Grids {
     GridLayer cells;
     Range range;
     bool decisive;
+    Odometer odometer{};
   };
 
   struct Spot {

@@ -15,11 +15,13 @@
 
 namespace throng::relevancy {
 
-/// Working memory for gather(). Each worker has its own.
+/// Working memory for gather() and sweep(). Each worker has its own.
 struct GatherScratch {
   Sightings sightings;
+  Edge edge;
 
  private:
+  friend class Graph;
   friend class Inquiry;
 
   Sightings candidates_;              ///< Actors for the judge, with their own distances.

@@ -28,6 +28,10 @@ class Pacing {
 
   /// If not, at() need not be told what is behind.
   [[nodiscard]] bool minds_direction() const { return behind_factor_ != 1; }
+  /// Whether the period is the same wherever the actor is.
+  [[nodiscard]] bool is_level() const {
+    return !minds_direction() && std::isinf(level_within_squared_);
+  }
 
   [[nodiscard]] Pace at(float distance_squared, Importance importance, bool behind) const {
     const float factor = behind ? behind_factor_ : 1;

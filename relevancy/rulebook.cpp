@@ -120,6 +120,7 @@ void cross_reference(Rulebook& book, std::uint32_t class_index) {
     book.ranked_classes.push_back(class_index);
   }
   if (plan.has_position) {
+    book.rates_vary = book.rates_vary || plan.rotates || !plan.pacing.is_level();
     book.jump_distance = std::min(book.jump_distance, plan.range({}).jump_distance());
   }
 }

@@ -78,6 +78,7 @@ struct Rulebook {
   std::vector<std::uint32_t> unindexed_classes;
   std::vector<std::uint32_t> ranked_classes;  ///< Those limited to the nearest few.
   float jump_distance = std::numeric_limits<float>::infinity();
+  bool rates_vary = false;  ///< Some class's depends on distance or direction.
 };
 
 }  // namespace throng::relevancy

@@ -129,7 +129,7 @@ GateAnswer Gate::on_response(const io::DatagramView& datagram, io::Time now,
   }
   kept->second = wire::encode(Accept{.nonce = response.cookie.nonce});
   kept->second.insert(kept->second.end(), second->begin(), second->end());
-  return {.reply = kept->second};
+  return {.reply = kept->second, .admitted = verdict.id};
 }
 
 std::optional<GateAnswer> Gate::screen(const Response& response, const Address& client,

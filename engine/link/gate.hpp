@@ -45,6 +45,7 @@ struct Admission {
 struct GateAnswer {
   std::vector<std::byte> reply{};  ///< Never longer than the datagram that it answers.
   std::optional<DropReason> drop{};
+  ConnectionId admitted = 0;  ///< Of the pending connection that this has made.
 };
 
 /// The server's side of the handshake, and the table of connection ids. Safe from any thread; the

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <throng/close_reason.hpp>
 #include <throng/stats.hpp>
@@ -108,6 +109,8 @@ class Link {
 
   [[nodiscard]] ConnectionId id() const { return sender_.id; }
   [[nodiscard]] const io::Path& path() const { return path_; }
+  /// Whether that has changed since the last call.
+  [[nodiscard]] bool has_moved() { return std::exchange(moved_, false); }
   /// On a client: the newest server tick that it has seen, and when that arrived.
   [[nodiscard]] Tick peer_tick() const { return peer_tick_; }
   [[nodiscard]] io::Time peer_tick_at() const { return peer_tick_at_; }
@@ -153,6 +156,7 @@ class Link {
 
   Side side_;
   Phase phase_ = Phase::open;
+  bool moved_ = false;
   LinkOptions options_;
   io::Path path_;
   io::Time heard_at_;

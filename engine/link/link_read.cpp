@@ -132,6 +132,7 @@ void Link::read_frame(Frame frame, wire::ByteReader& reader, Reading& reading) {
           sender_.log.congestion().restart();
         }
         path_ = reading.packet.path;
+        moved_ = true;
         apply_rate();
       }
       break;

@@ -50,23 +50,31 @@ bool write_present(std::size_t count, IsDue is_due, Flag flag, Write write) {
 }  // namespace
 
 struct ObjectStore::Packed {
-  __extension__ using Bits = unsigned __int128;
-
-  Bits bits = 0;
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
   unsigned size = 1;  ///< The head of a plain update is one zero.
   bool any = false;
   bool large = false;
   Tick newest_left_out = 0;  ///< The last change of a field that the rights allow, but is not here.
 
   /// What does not fit is garbage, and only its size counts.
-  void append(std::uint64_t value, unsigned count) {
-    bits |= Bits{value} << (size % 128);
-    size += count;
+  void put(std::uint64_t value, unsigned at) {
+    if (at < 64) [[likely]] {
+      low |= value << at;
+      high |= value >> (64 - at);
+    } else {
+      high |= value << (at % 64);
+    }
+  }
+  /// With the bit that says it is present.
+  void append(wire::Code code) {
+    put((code.value << 1U) | 1U, size);
+    size += 1 + code.size;
   }
   [[nodiscard]] bool usable() const { return !large && size <= SharedUpdate::max_bits; }
   [[nodiscard]] std::uint64_t word(unsigned index) const {
-    return wire::low_bits(static_cast<std::uint64_t>(bits >> (index * wire::word_bits)),
-                          wire::word_bits);
+    const std::uint64_t rest = (low >> wire::word_bits) | (high << (64 - wire::word_bits));
+    return wire::low_bits(index == 0 ? low : rest, wire::word_bits);
   }
 };
 
@@ -216,38 +224,42 @@ void ObjectStore::touch_all(std::uint32_t row, Tick tick) {
   }
 }
 
-// Which fields have changed cannot be predicted, so each is masked in or out without a branch.
 inline ObjectStore::Packed ObjectStore::pack(std::uint32_t row, Tick since, schema::Rights rights,
                                              unsigned tier) const {
   const Field* fields = fields_.data() + first_field(row);
   Packed packed;
-  for (std::size_t first = 0; first < field_count_; first += field_group) {
-    const Packed::Bits bits_before = packed.bits;
-    const unsigned size_before = packed.size;
-    const bool grouped = field_count_ > field_group;
-    if (grouped) {
-      packed.append(1, 1);
-    }
-    std::uint64_t any = 0;
-    for (std::size_t index = first; index < std::min(first + field_group, field_count_); ++index) {
-      const Shape shape = shapes_[index];
+  const auto pack_run = [&](std::size_t index, std::size_t end) {
+    bool any = false;
+    for (; index < end; ++index) {
+      const Shape& shape = shapes_[index];
       const Tick changed = (shape.right & rights) != 0 ? fields[index].changed : 0;
-      const std::uint64_t due = 0 - static_cast<std::uint64_t>(changed > since);
-      wire::Code code{.value = fields[index].bits, .size = shape.bits};
-      if (shape.is_position && tier != whole_tier) {
-        code = tracks_[row].short_code(tier);
-      } else if (shape.is_large) {
-        packed.large = packed.large || due != 0;
+      if (changed <= since) {
+        packed.newest_left_out = std::max(packed.newest_left_out, changed);
+        ++packed.size;
+        continue;
       }
-      packed.append(((code.value << 1U) | 1U) & due, 1 + static_cast<unsigned>(code.size & due));
-      packed.newest_left_out = std::max(packed.newest_left_out, changed & ~due);
-      any |= due;
+      any = true;
+      if (shape.is_position && tier != whole_tier) {
+        packed.append(tracks_[row].short_code(tier));
+      } else {
+        packed.large = packed.large || shape.is_large;
+        packed.append({.value = fields[index].bits, .size = shape.bits});
+      }
     }
-    if (grouped && any == 0) {
-      packed.bits = bits_before;
-      packed.size = size_before + 1;
+    return any;
+  };
+  if (field_count_ <= field_group) {
+    packed.any = pack_run(0, field_count_);
+    return packed;
+  }
+  for (std::size_t first = 0; first < field_count_; first += field_group) {
+    const unsigned flag_at = packed.size++;
+    if (pack_run(first, std::min(first + field_group, field_count_))) {
+      packed.put(1, flag_at);
+      packed.any = true;
+    } else {
+      packed.size = flag_at + 1;
     }
-    packed.any = packed.any || any != 0;
   }
   return packed;
 }

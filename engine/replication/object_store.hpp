@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -49,6 +50,28 @@ struct alignas(32) SharedUpdate {
     writer.write({.value = words[0], .size = low});
     writer.write({.value = words[1], .size = bits - low});
   }
+};
+
+/// A short SharedUpdate of this very tick, in a quarter of the memory, or else nothing. It serves
+/// a client that was sent the last tick that ran.
+class Brief {
+ public:
+  static constexpr unsigned max_bits = 49;
+
+  Brief() = default;
+  explicit Brief(const SharedUpdate& update)
+      : word_(update.usable && update.bits <= max_bits
+                  ? (update.words[0] << 15U) | (std::uint64_t{update.bits} << 8U) |
+                        std::min<std::uint64_t>(update.acked_lag, 0xFF)
+                  : 0) {}
+
+  [[nodiscard]] std::uint64_t value() const { return word_ >> 15U; }
+  [[nodiscard]] unsigned bits() const { return (word_ >> 8U) & 0x7FU; }
+  /// 0 for nothing.
+  [[nodiscard]] Tick acked_lag() const { return word_ & 0xFFU; }
+
+ private:
+  std::uint64_t word_ = 0;
 };
 
 /// One worker's memory and results while it freezes.

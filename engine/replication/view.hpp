@@ -36,11 +36,10 @@ struct ViewScratch {
     std::size_t bits = 0;
   };
 
-  /// An update of the convoy, with the code of its slot in front.
+  /// An update in `convoy`, where each has the gap from the last one's slot in front.
   struct Load {
-    std::uint64_t word = 0;  ///< All of it, if it fits.
-    std::uint32_t bits = 0;
     std::uint32_t slot = 0;
+    std::uint32_t end_bit = 0;
   };
 
   relevancy::GatherScratch gather;
@@ -49,6 +48,7 @@ struct ViewScratch {
   std::span<relevancy::Candidate> candidates;
   std::vector<Load> load_room;
   std::span<Load> loads;
+  std::vector<std::byte> convoy;
   std::vector<std::uint64_t> regulars;  ///< For Convoy::on_written().
   std::vector<Encoded> encoded;
   wire::BitBuffer updates;
@@ -118,7 +118,7 @@ class View {
   [[nodiscard]] bool gathers_in(std::uint64_t round) const {
     return gather_now_ || round >= next_gather_;
   }
-  /// The ticks in its Slots may be out of date. Those of slot() are not.
+  /// The ticks in its Slots may be out of date, unlike those of slot(). So may the weights.
   [[nodiscard]] const SlotTable& slots() const { return slots_; }
   [[nodiscard]] Slot slot(std::uint32_t number) const { return convoy_.current(slots_, number); }
   [[nodiscard]] const relevancy::Viewer& viewer() const { return watchers_.viewer; }
@@ -182,14 +182,18 @@ class View {
   void report_whole(const Round& round);
   [[nodiscard]] bool is_whole(const Round& round, ActorIndex actor) const;
 
-  void prefetch_slots(const World& world, bool gathers) const;
-  void prefetch_actors(const World& world, bool gathers) const;
+  void prefetch_slots(const World& world, bool sets_paces) const;
+  void prefetch_actors(const World& world, bool sets_paces) const;
 
   // view_membership.cpp: who is in view, and with what rights.
   void update_members(const Round& round);
   void place_eyes(const Round& round);
   void collect_attention(const Round& round);
   void gather(const Round& round);
+  void note_unseen(const Round& round, std::uint32_t slot);
+  void note_entering(const Round& round, const relevancy::Sighting& sighting);
+  /// Closes and opens what those two noted.
+  void end_gather(const Round& round);
   void let_go(const Round& round, std::span<const std::uint32_t> slots);
   void let_in(const Round& round);
   void admit_carriers(const Round& round);
@@ -204,6 +208,14 @@ class View {
   void run_filters(const Round& round);
   void run_filter(const Round& round, const ActorTest& filter,
                   std::span<const std::uint32_t> slots);
+
+  // view_sweep.cpp: the same for the edge of the view alone.
+  /// False, with nothing done, if only a gather will do.
+  [[nodiscard]] bool sweep(const Round& round);
+  void refresh_paces(const Round& round);
+  [[nodiscard]] bool needs_paces(const World& world) const {
+    return ranked_ || world.graph().rates_vary();
+  }
 
   // view_calls.cpp: all that goes on the actors' channels.
   void finish_attention(const Round& round, ActorIndex index);
@@ -222,8 +234,9 @@ class View {
   /// Drops those that the shared update does not serve. Returns the bits that the rest need.
   [[nodiscard]] std::size_t load_convoy(const Round& round);
   void emit_convoy(const Round& round, link::Flight& flight);
+  /// Writes one state frame of the loads from `from` on, and returns where it stopped.
   [[nodiscard]] std::size_t emit_convoy_frame(const Round& round, link::Flight& flight,
-                                              std::span<const ViewScratch::Load> rest);
+                                              std::size_t from);
 
   // view_write.cpp: the state of all others.
   [[nodiscard]] Choice choose(const Round& round, std::size_t budget);
@@ -254,6 +267,11 @@ class View {
   bool building_first_view_ = false;
   bool first_gather_ = false;
   bool has_closing_ = false;  ///< A despawn has gone out since the last were acknowledged.
+  bool ranked_ = false;       ///< Its weights were needed since the last gather or sweep.
+  bool stale_weights_ = false;
+  float drift_ = 0;  ///< How far its eye has gone since then. Infinite if a sweep will not do.
+  Vec3 last_eye_{};
+  std::uint64_t gathered_in_ = 0;
   std::uint64_t next_gather_ = 0;
   std::size_t first_view_left_ = 0;
   std::uint32_t resume_slot_ = 0;

@@ -1,7 +1,9 @@
 // Which actors a view holds, and with what rights.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
+#include <utility>
 
 #include "engine/replication/view.hpp"
 
@@ -20,6 +22,8 @@ constexpr std::size_t max_arrivals = 200;
 constexpr std::size_t max_unacknowledged_despawns = 32'768;
 /// Looking an actor up costs about as much as passing this many slots.
 constexpr std::size_t lookup_cost = 8;
+
+constexpr float too_far_to_sweep = std::numeric_limits<float>::infinity();
 
 float length_squared(Vec3 v) {
   return (v.x * v.x) + (v.y * v.y) + (v.z * v.z);
@@ -46,16 +50,17 @@ bool contains(const std::vector<T>& items, T item) {
 
 void View::update_members(const Round& round) {
   place_eyes(round);
+  bool due = false;
   if (round.number >= next_gather_) {
     const std::uint32_t interval = std::max(1U, round.tick_rate / gathers_per_second);
     const std::uint64_t phase = (round.number + connection_) % interval;
     next_gather_ = round.number + interval - phase;
-    gather_now_ = gather_now_ || phase == 0;
+    due = phase == 0;
   }
   for (const ActorIndex actor : attention_) {
     review(round, actor);
   }
-  if (gather_now_) {
+  if (gather_now_ || (due && !sweep(round))) {
     gather(round);
   }
   if (!restarted_.empty()) {
@@ -88,6 +93,12 @@ void View::place_eyes(const Round& round) {
     const Vec3 then = gathered_from_[index];
     gather_now_ = gather_now_ || length_squared({now.x - then.x, now.y - then.y, now.z - then.z}) >
                                      graph.jump_distance() * graph.jump_distance();
+  }
+  if (graph.can_sweep(watchers_.viewer)) {
+    const Vec3 now = eyes.front().position;
+    drift_ += std::sqrt(relevancy::squared_distance(std::exchange(last_eye_, now), now));
+  } else {
+    drift_ = too_far_to_sweep;
   }
 }
 
@@ -147,8 +158,7 @@ void View::gather(const Round& round) {
   if (has_riders_) {
     admit_carriers(round);
   }
-  std::vector<std::uint32_t>& unseen = round.scratch.slots;
-  unseen.clear();
+  round.scratch.slots.clear();
   const ActorIndex* actors = slots_.actors().data();
   for (std::size_t block = 0; block < slots_.active().blocks(); ++block) {
     const std::uint64_t needs_care =
@@ -158,11 +168,7 @@ void View::gather(const Round& round) {
       Sighting* sighting = sightings.find(actors[slot]);
       if (sighting == nullptr) [[unlikely]] {
         if (actors[slot] != no_actor) {
-          unseen.push_back(slot);
-          wire::prefetch(&slots_[slot]);
-          wire::prefetch(&round.world.actor(actors[slot]));
-          round.world.graph().prefetch_profile(actors[slot]);
-          round.link.channels().prefetch_slot(slot);
+          note_unseen(round, slot);
         }
         return;
       }
@@ -172,23 +178,42 @@ void View::gather(const Round& round) {
       sighting->enters = false;
     });
   }
-  std::vector<Sighting>& entering = round.scratch.entering;
-  entering.clear();
+  round.scratch.entering.clear();
   for (const Sighting& sighting : sightings.all()) {
     if (sighting.enters) [[unlikely]] {
-      entering.push_back(sighting);
-      wire::prefetch_object(round.world.actor(sighting.actor));
-      wire::prefetch(&round.world.shared()[sighting.actor]);
-      round.world.graph().prefetch_profile(sighting.actor);
-      slots_.prefetch_place_of(sighting.actor);
+      note_entering(round, sighting);
     }
   }
-  let_go(round, unseen);
+  stale_weights_ = false;
+  end_gather(round);
+}
+
+void View::note_unseen(const Round& round, std::uint32_t slot) {
+  const ActorIndex actor = slots_.actors()[slot];
+  round.scratch.slots.push_back(slot);
+  wire::prefetch(&slots_[slot]);
+  wire::prefetch(&round.world.actor(actor));
+  round.world.graph().prefetch_profile(actor);
+  round.link.channels().prefetch_slot(slot);
+}
+
+void View::note_entering(const Round& round, const Sighting& sighting) {
+  round.scratch.entering.push_back(sighting);
+  wire::prefetch_object(round.world.actor(sighting.actor));
+  wire::prefetch(&round.world.shared()[sighting.actor]);
+  round.world.graph().prefetch_profile(sighting.actor);
+  slots_.prefetch_place_of(sighting.actor);
+}
+
+void View::end_gather(const Round& round) {
+  drift_ = round.world.graph().can_sweep(watchers_.viewer) ? 0 : too_far_to_sweep;
+  gathered_in_ = round.number;
+  let_go(round, round.scratch.slots);
   let_in(round);
   for (std::size_t index = 0; index < gathered_from_.size(); ++index) {
     gathered_from_[index] = watchers_.viewer.eyes[index].position;
   }
-  gather_now_ = review_all_ = first_gather_ = false;
+  gather_now_ = review_all_ = first_gather_ = ranked_ = false;
 }
 
 void View::let_go(const Round& round, std::span<const std::uint32_t> slots) {
@@ -244,14 +269,16 @@ void View::open(const Round& round, const Sighting& sighting) {
   const bool short_lived =
       actor.torn && actor.born == round.tick &&
       (actor.life != Life::dying || round.world.graph().rules(sighting.actor).filter == nullptr);
-  if (stopping_ || slots_.unlinked() > max_unacknowledged_despawns ||
-      (actor.life != Life::replicated && !short_lived)) {
+  if (stopping_ || (actor.life != Life::replicated && !short_lived)) {
     return;
   }
   const Tick changed = round.world.shared()[sighting.actor].changed;
   const bool busy = changed != actor.born && changed + ticks_awake > round.tick;
-  const std::optional number = slots_.open(sighting.actor, busy);
+  const std::optional number = slots_.unlinked() > max_unacknowledged_despawns
+                                   ? std::nullopt
+                                   : slots_.open(sighting.actor, busy);
   if (!number) {
+    drift_ = too_far_to_sweep;  // Only a gather would find it again.
     return;
   }
   round.link.channels().grow_slots(slots_.size());

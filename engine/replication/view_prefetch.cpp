@@ -1,4 +1,6 @@
 // Fetches what a view's turn will read, while the views before it have theirs.
+#include <cmath>
+
 #include "engine/replication/view.hpp"
 
 namespace throng::replication {
@@ -13,10 +15,11 @@ constexpr std::size_t most_news = 16;
 
 void View::prefetch(const World& world, std::uint64_t round, wire::Fetch step) const {
   const bool gathers = gathers_in(round);
+  const bool sets_paces = gathers && (gather_now_ || needs_paces(world) || std::isinf(drift_));
   if (step == wire::Fetch::contents) {
-    prefetch_slots(world, gathers);
+    prefetch_slots(world, sets_paces);
   } else if (step == wire::Fetch::referents) {
-    prefetch_actors(world, gathers);
+    prefetch_actors(world, sets_paces);
   } else {
     slots_.active().prefetch();
     convoy_.prefetch();
@@ -31,7 +34,7 @@ void View::prefetch(const World& world, std::uint64_t round, wire::Fetch step) c
   }
 }
 
-void View::prefetch_slots(const World& world, bool gathers) const {
+void View::prefetch_slots(const World& world, bool sets_paces) const {
   for (const Viewpoint& viewpoint : watchers_.viewpoints) {
     if (viewpoint.actor && viewpoint.actor.slot < world.slots()) {
       wire::prefetch(&world.actor(viewpoint.actor.slot));
@@ -40,9 +43,9 @@ void View::prefetch_slots(const World& world, bool gathers) const {
   }
   for (std::size_t block = 0; block < std::min(slots_.active().blocks(), most_blocks); ++block) {
     const std::uint64_t active = slots_.active().word(block);
-    if (active != 0 || gathers) {
-      slots_.prefetch_actors(block, gathers ? slots_.taken_slots().word(block) : active);
-      slots_.prefetch_slots(block, gathers ? active : active & ~convoy_.members(block));
+    if (active != 0 || sets_paces) {
+      slots_.prefetch_actors(block, sets_paces ? slots_.taken_slots().word(block) : active);
+      slots_.prefetch_slots(block, sets_paces ? active : active & ~convoy_.members(block));
     }
   }
   if (const std::span news = world.news().actors(); news.size() <= most_news) {
@@ -52,14 +55,17 @@ void View::prefetch_slots(const World& world, bool gathers) const {
   }
 }
 
-void View::prefetch_actors(const World& world, bool gathers) const {
+void View::prefetch_actors(const World& world, bool sets_paces) const {
   if (slots_.active().blocks() > most_blocks) {
     return;
   }
   const ActorIndex* const actors = slots_.actors().data();
   const SharedUpdate* const updates = world.shared();
-  slots_.active().for_each([&](std::uint32_t slot) { wire::prefetch(&updates[actors[slot]]); });
-  if (gathers) {
+  for (std::size_t block = 0; block < slots_.active().blocks(); ++block) {
+    for_each_slot(block, slots_.active().word(block) & ~convoy_.members(block),
+                  [&](std::uint32_t slot) { wire::prefetch(&updates[actors[slot]]); });
+  }
+  if (sets_paces) {
     slots_.active().for_each(
         [&](std::uint32_t slot) { world.graph().prefetch_profile(actors[slot]); });
   }

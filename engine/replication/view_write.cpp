@@ -211,6 +211,9 @@ void View::select(const Round& round, std::size_t cost, std::size_t budget, Choi
     return;
   }
 
+  // Sweeps leave the weights alone while everything fits.
+  ranked_ = true;
+  gather_now_ = gather_now_ || stale_weights_;
   const std::uint32_t now = round.subtick();
   std::size_t own_cost = 0;
   for (Candidate& candidate : candidates) {

@@ -75,6 +75,7 @@ ActorId World::spawn(const Birth& birth) {
     free_.push_back(static_cast<ActorIndex>(actors_.size()));
     actors_.emplace_back();
     shared_.emplace_back();
+    briefs_.emplace_back();
     edited_.emplace_back();
     news_.reserve_actors(actors_.size());
   }

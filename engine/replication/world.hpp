@@ -124,6 +124,9 @@ class World {
   }
   [[nodiscard]] const Stores& stores() const { return stores_; }
   [[nodiscard]] const SharedUpdate* shared() const { return shared_.data(); }
+  [[nodiscard]] const Brief* briefs() const { return briefs_.data(); }
+  /// The tick that ran before this one.
+  [[nodiscard]] Tick frozen_before() const { return frozen_before_; }
   /// The rights of a viewer who has nothing to do with the actor.
   [[nodiscard]] static schema::Rights public_rights(const Actor& actor);
   [[nodiscard]] const schema::Layout& layout() const { return layout_; }
@@ -162,6 +165,7 @@ class World {
   Stores stores_;
   std::vector<Actor> actors_;
   std::vector<SharedUpdate> shared_;
+  std::vector<Brief> briefs_;
   std::vector<ActorIndex> free_;
   std::size_t count_ = 0;
   std::vector<ActorIndex> edited_;  ///< Has room for every actor.
@@ -175,6 +179,7 @@ class World {
   relevancy::Graph graph_;
   scheduler::PerWorker<Worker> workers_;
   Tick frozen_at_ = 0;
+  Tick frozen_before_ = 0;
   bool has_custom_nodes_;
   std::vector<SubobjectId> late_removals_;
 };

@@ -1,5 +1,6 @@
 // Steps 3 and 4 of a tick: encode what was edited, and move it in the graph.
 #include <algorithm>
+#include <utility>
 
 #include "engine/replication/world.hpp"
 
@@ -16,7 +17,7 @@ void World::freeze(Tick tick, scheduler::Workers& workers) {
     worker.freezer.tick = tick;
     worker.freezer.elapsed = frozen_at_ == 0 ? 1 : tick - frozen_at_;
   }
-  frozen_at_ = tick;
+  frozen_before_ = std::exchange(frozen_at_, tick);
   frozen_count_ = edited_count_.exchange(0);
   workers.for_each(frozen_count_, actors_per_job,
                    [&](std::size_t worker, std::size_t begin, std::size_t end) {
@@ -64,11 +65,12 @@ void World::freeze_actor(ActorIndex index, Worker& worker) {
       worker.woken.push_back(index);
     }
     shared = store.share(actor.row, public_rights(actor), tick, actor.born, floor);
+    briefs_[index] = Brief(shared);
   }
 }
 
 void World::move(ActorIndex index, Vec3 position, Worker& worker) {
-  const relevancy::Move moved = graph_.move(index, position);
+  const relevancy::Move moved = graph_.move(index, position, actors_[index].born == frozen_at_);
   if (moved.changes_cell) {
     worker.changed_cell.push_back(index);
   }
@@ -109,9 +111,13 @@ void World::index() {
   merge(&Worker::changed_cell, each([&](ActorIndex index) { graph_.rebin(index); }));
   merge(&Worker::jumped, each([&](ActorIndex index) { news_.add(index, News::arrival); }));
   merge(&Worker::woken, each([&](ActorIndex index) { news_.add(index, News::review); }));
+  graph_.end_round();
 }
 
 bool World::end_tick() {
+  for (const ActorIndex index : frozen()) {
+    briefs_[index] = {};
+  }
   news_.clear(actors_);
   for (const auto [actor, key] : late_removals_) {
     if (find(actor) != nullptr) {

@@ -2,7 +2,7 @@ throng_library(throng_server
   SOURCES
     link/cookie_jar.cpp link/gate.cpp link/ticket_office.cpp
     replication/byte_tally.cpp replication/convoy.cpp replication/view_convoy.cpp
-    replication/view_prefetch.cpp
+    replication/view_prefetch.cpp replication/view_sweep.cpp
     replication/frozen_array.cpp replication/object_store.cpp replication/slot_table.cpp
     replication/subobjects.cpp replication/update_writer.cpp replication/view.cpp
     replication/view_calls.cpp replication/view_membership.cpp replication/view_write.cpp

@@ -22,7 +22,7 @@ namespace throng::engine {
 class Routes {
  public:
   Routes(std::size_t shards, std::size_t producers, std::uint32_t slots,
-         std::uint32_t datagrams_per_connection);
+         std::uint32_t datagrams_per_connection, std::uint64_t secret);
 
   [[nodiscard]] std::size_t shards() const { return shards_; }
   [[nodiscard]] std::size_t datagrams_per_shard() const { return per_shard_; }
@@ -34,12 +34,23 @@ class Routes {
     return queues_.pop(shard, out);
   }
   void done(std::uint32_t slot);
+  /// The connection has answered at this address. Whatever comes from another gets little room, so
+  /// that somebody who has seen its id cannot crowd it out.
+  void trust(std::uint32_t slot, const Address& peer);
 
  private:
+  struct Route {
+    std::atomic<std::uint32_t> waiting = 0;
+    std::atomic<std::uint32_t> trusted = 0;  ///< A hash of the address.
+  };
+
+  [[nodiscard]] std::uint32_t hash_of(const Address& peer) const;
+
   std::size_t shards_;
   std::uint32_t per_connection_;
   std::size_t per_shard_;
-  std::vector<std::atomic<std::uint32_t>> waiting_;
+  std::uint64_t secret_;
+  std::vector<Route> routes_;
   /// By shard: the datagrams beyond their connections' usual share.
   std::vector<std::atomic<std::int64_t>> excess_;
   io::ShardQueues queues_;

@@ -103,7 +103,8 @@ Network::Network(const ServerConfig& config, const schema::Layout& layout,
              .tickets = config.tickets},
             link::Random(environment.seed), environment.clock->now()),
       routes_(std::max<std::size_t>(16, 4 * workers.count()), remote_receivers(environment_) + 1,
-              slots_for(config.server), 2 * burst_packets(config)),
+              slots_for(config.server), 2 * burst_packets(config),
+              link::Random(environment.seed).next<std::uint64_t>()),
       shards_(routes_.shards()),
       scratch_(workers.count()) {
   if (environment_.listener) {
@@ -140,6 +141,14 @@ void Network::read() {
   std::ranges::sort(noteworthy_);
 }
 
+void Network::prefetch_mail(std::size_t place) const {
+  const auto ahead = [&](std::size_t by) -> Peer& {
+    return peer(noteworthy_[(place + by) % noteworthy_.size()]);
+  };
+  wire::prefetch(&ahead(4), &ahead(4).net_speed);
+  ahead(2).mail.prefetch();
+}
+
 void Network::read_shard(std::size_t index, Worker& worker, bool for_game) {
   Shard& shard = shards_[index];
   // A flood could refill the queue as fast as it is read.
@@ -154,6 +163,9 @@ void Network::read_shard(std::size_t index, Worker& worker, bool for_game) {
   shard.noteworthy.clear();
   for (Connection* connection : shard.connections) {
     connection->settle(now);
+    if (link::Link& link = connection->link(); link.has_moved()) [[unlikely]] {
+      routes_.trust(link::slot_of(link.id()), link.path().peer);
+    }
     if (for_game && connection->hand_over()) {
       shard.noteworthy.push_back(link::slot_of(connection->link().id()));
     }

@@ -47,6 +47,8 @@ class Network {
   [[nodiscard]] Peer& peer(std::uint32_t slot) const { return connections_[slot]->peer(); }
   /// Those with something for the game since the last read(), by rising slot.
   [[nodiscard]] std::span<const std::uint32_t> noteworthy() const { return noteworthy_; }
+  /// For a reader who has come to this place in that list, which is not empty, and goes around it.
+  void prefetch_mail(std::size_t place) const;
   [[nodiscard]] std::vector<std::uint32_t> slots() const;
   [[nodiscard]] std::size_t count() const { return order_.size(); }
   [[nodiscard]] link::Gate& gate() { return gate_; }

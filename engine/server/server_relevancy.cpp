@@ -163,12 +163,19 @@ Explanation Server::explain(PlayerId player, ActorId actor) const {
   result.paused = slot.has(Slot::any_pause);
   result.filtered = slot.has(Slot::filtered);
   result.rate_hz = double{1} * core_->config().server.tick_rate * relevancy::subticks / slot.period;
-  result.priority = static_cast<double>(slot.weight);
+  const auto weight_in = [&](std::uint32_t other) {
+    const relevancy::Sighting* sighting = scratch.sightings.find(slots.actors()[other]);
+    return sighting == nullptr
+               ? slots[other].weight
+               : graph.pace(view.viewer(), sighting->actor, sighting->distance_squared).weight;
+  };
+  const float weight = weight_in(*number);
+  result.priority = static_cast<double>(weight);
   result.rank = 1;
   for (std::uint32_t other = 0; other < slots.size(); ++other) {
     const bool counts =
         slots.actors()[other] != relevancy::no_actor && !slots[other].has(Slot::ended);
-    result.rank += counts && slots[other].weight > slot.weight ? 1U : 0U;
+    result.rank += counts && weight_in(other) > weight ? 1U : 0U;
   }
   result.sent = slot.sent;
   result.acknowledged = slot.acked;

@@ -6,6 +6,7 @@
 
 #include "relevancy/grid_layer.hpp"
 #include "tests/relevancy/dice.hpp"
+#include "tests/relevancy/only_target.hpp"
 #include "tests/relevancy/scene.hpp"
 #include "tests/support/catch.hpp"
 
@@ -134,6 +135,41 @@ TEST_CASE("a step is a jump if it is long for the actor's cull distance") {
   CHECK(scene.graph.move(pawn, {30, 0, 0}).jumped);
   CHECK_FALSE(scene.graph.move(piece, {3, 0, 0}).jumped);
   CHECK(scene.graph.move(piece, {8, 0, 0}).jumped);
+}
+
+TEST_CASE("a sweep finds what a plain loop finds near the edge, on every instruction set") {
+  const std::int64_t target = GENERATE(from_range(hwy::SupportedAndGeneratedTargets()));
+  const OnlyTarget only(target);
+  CAPTURE(hwy::TargetName(target));
+  Scene scene;
+  Dice dice(1);
+  const auto coordinate = [&] { return static_cast<float>(dice.below(36'000)) / 100 - 180; };
+  Scene::Actors inside;
+  Scene::Actors outside;
+  while (scene.count < 3'000) {
+    const Vec3 position{coordinate(), coordinate(), coordinate() / 8};
+    const bool moves = dice.one_in(3);
+    const ActorIndex actor = scene.add(Scene::pawn, {position.x, position.y, position.z + 2});
+    static_cast<void>(scene.graph.move(actor, position, !moves));
+    const float distance = std::sqrt(squared_distance({}, position));
+    const float width = (moves ? 3.F : 1.F) + 0.016F;
+    if (distance >= 150 - width && distance <= 150) {
+      inside.push_back(actor);
+    } else if (distance > 160 && distance <= 160 + width) {
+      outside.push_back(actor);
+    }
+  }
+  scene.graph.end_round();
+  REQUIRE(scene.graph.sweep(scene.viewer, {.eye = 1, .rounds = 1}, scene.scratch));
+  Scene::Actors found;
+  for (const Sighting& sighting : scene.scratch.edge.inside) {
+    found.push_back(sighting.actor);
+  }
+  std::ranges::sort(found);
+  std::ranges::sort(scene.scratch.edge.outside);
+  CHECK(found == inside);
+  CHECK(scene.scratch.edge.outside == outside);
+  CHECK(outside.size() > 10);
 }
 
 }  // namespace

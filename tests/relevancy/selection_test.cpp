@@ -4,9 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include <hwy/targets.h>
-
 #include "tests/relevancy/dice.hpp"
+#include "tests/relevancy/only_target.hpp"
 #include "tests/support/catch.hpp"
 
 namespace throng::relevancy {
@@ -62,14 +61,6 @@ std::vector<Candidate> random_candidates(Dice& dice, std::uint32_t count) {
   }
   return candidates;
 }
-
-/// Holds Highway to one instruction set while it lives.
-struct OnlyTarget {
-  explicit OnlyTarget(std::int64_t target) { hwy::SetSupportedTargetsForTest(target); }
-  OnlyTarget(const OnlyTarget&) = delete;
-  OnlyTarget& operator=(const OnlyTarget&) = delete;
-  ~OnlyTarget() { hwy::SetSupportedTargetsForTest(0); }
-};
 
 TEST_CASE("select() picks what a sort would, on every instruction set") {
   const std::int64_t target = GENERATE(from_range(hwy::SupportedAndGeneratedTargets()));

@@ -411,6 +411,35 @@ TEST_CASE("a flood under one connection's id cannot fill the queue of the others
   CHECK(arena.journal.on(voice).size() == 1);
 }
 
+TEST_CASE("a flood of copies from another address does not crowd a client out") {
+  Arena arena;
+  TestClient& client = arena.enter();
+  if (GENERATE(false, true)) {
+    client.address = address_of("10.1.0.1:6000");
+    client.endpoint.lock()->rebind(client.address);
+    arena.run(2s);
+  }
+  Payload copy;
+  arena.tap = [&](const Address& from, const Address& /*to*/, wire::Bytes bytes) {
+    copy = from == client.address ? Payload(bytes.begin(), bytes.end()) : copy;
+    return true;
+  };
+  arena.run(1s);
+  arena.tap = {};
+  // Between the server's tick and the client's frame, so that the copies come first.
+  arena.on_tick = [&] {
+    for (int count = 0; count < 300; ++count) {
+      arena.network.inject(address_of("10.6.6.6:666"), arena.server_address, copy);
+    }
+  };
+  arena.run(100ms);
+  const Payload file = pattern(20'000);
+  REQUIRE(client->send(bulk, file) == Status::ok);
+  arena.run(2s);
+  CHECK(same(arena.journal.on(bulk), {file}));
+  CHECK(arena.drops(DropReason::queue_full) > 10'000);
+}
+
 TEST_CASE("a game that does not poll holds its peer back at the inbox's size") {
   Arena arena({.config = {.limits = {.inbox_bytes = 8'000}}});
   TestClient& client = arena.enter({.config = {.inbox_bytes = 8'000}});

@@ -17,6 +17,6 @@ throng_test(replication_tests
     parts_test.cpp
     pause_test.cpp
     relevancy_test.cpp
-    state_test.cpp
+    state_test.cpp sweep_test.cpp
   LINKS throng_rig rapidcheck)
 target_include_directories(replication_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

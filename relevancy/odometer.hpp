@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+namespace throng::relevancy {
+
+/// Bounds how far any of a set of actors has moved in the last few rounds.
+class Odometer {
+ public:
+  /// Safe from several threads at once.
+  void step(float distance_squared) {
+    const std::atomic_ref longest(longest_squared_);
+    float known = longest.load(std::memory_order_relaxed);
+    while (distance_squared > known &&
+           !longest.compare_exchange_weak(known, distance_squared, std::memory_order_relaxed)) {
+    }
+  }
+
+  void end_round() {
+    steps_[rounds_++ % steps_.size()] = std::sqrt(longest_squared_);
+    longest_squared_ = 0;
+  }
+
+  /// Infinite for more rounds than it remembers.
+  [[nodiscard]] float in_last(std::uint64_t rounds) const {
+    if (rounds > steps_.size()) {
+      return std::numeric_limits<float>::infinity();
+    }
+    float total = 0;
+    for (std::size_t back = 1; back <= rounds; ++back) {
+      total += steps_[(rounds_ - back) % steps_.size()];
+    }
+    return total;
+  }
+
+ private:
+  float longest_squared_ = 0;
+  std::size_t rounds_ = 0;
+  std::array<float, 64> steps_{};
+};
+
+}  // namespace throng::relevancy
