@@ -46,7 +46,10 @@ with_fixed_addresses() {
   fi
 }
 
-job_ids=()
+# Each job that succeeds adds a line to a file, since bash forgets the status of one that ended
+# many commands ago.
+jobs_started=0
+job_tally=
 
 # Runs a command in the background, once fewer than `jobs` are running.
 start_job() {
@@ -55,18 +58,19 @@ start_job() {
   while (($(jobs -pr | wc -l) >= jobs)); do
     sleep 0.05
   done
-  "$@" &
-  job_ids+=($!)
+  [[ -n $job_tally ]] || job_tally=$(mktemp)
+  { "$@" && echo >>"$job_tally"; } &
+  jobs_started=$((jobs_started + 1))
 }
 
 # Waits for every job, and fails if any did.
 finish_jobs() {
-  local id status=0
-  for id in "${job_ids[@]}"; do
-    wait "$id" || status=1
-  done
-  job_ids=()
-  return "$status"
+  local started=$jobs_started succeeded=0
+  wait
+  [[ -z $job_tally ]] || succeeded=$(wc -l <"$job_tally")
+  rm -f "$job_tally"
+  jobs_started=0 job_tally=
+  ((succeeded == started))
 }
 
 stop_jobs() {
