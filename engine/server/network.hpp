@@ -26,6 +26,8 @@ struct ConnectionSample {
   double update_age_seconds = 0;
 };
 
+enum class Accountant : std::uint8_t { game, inspector };
+
 /// The listeners and connections of a server, and the two steps that run on them in parallel.
 /// Every call but peer() is made under the tick's lock.
 class Network {
@@ -67,7 +69,8 @@ class Network {
   /// Nothing unless the slot has a connection that is in the level. It takes about a microsecond.
   [[nodiscard]] std::optional<ConnectionSample> sample(std::uint32_t slot,
                                                        const replication::World& world, Tick tick);
-  void count_bytes(bool on);
+  /// Bytes are counted while either wants them.
+  void count_bytes(Accountant who, bool on);
   [[nodiscard]] ByteCounts byte_counts() const;
 
  private:
@@ -117,6 +120,7 @@ class Network {
   std::vector<std::uint32_t> noteworthy_;
   Counts<CloseReason> disconnects_;
   std::uint64_t counted_ticks_ = 0;
+  std::array<bool, 2> wants_bytes_{};  ///< By Accountant.
   std::shared_ptr<io::MemoryNetwork> local_network_;
   std::optional<Intake> remote_;
   std::optional<Intake> local_;

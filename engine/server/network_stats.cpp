@@ -42,12 +42,14 @@ std::optional<ConnectionSample> Network::sample(std::uint32_t slot, const replic
                                                 config_.server.tick_rate};
 }
 
-void Network::count_bytes(bool on) {
+void Network::count_bytes(Accountant who, bool on) {
+  wants_bytes_[static_cast<std::size_t>(who)] = on;
+  const bool wanted = wants_bytes_[0] || wants_bytes_[1];
   for (Worker& worker : scratch_) {
-    if (on && !worker.tally) {
+    if (wanted && !worker.tally) {
       worker.tally.emplace(layout_);
     }
-    worker.view.tally = on ? &*worker.tally : nullptr;
+    worker.view.tally = wanted ? &*worker.tally : nullptr;
   }
 }
 

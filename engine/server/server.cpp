@@ -231,7 +231,7 @@ TickTimes Server::tick_times() const {
 }
 
 void Server::count_bytes(bool on) {
-  core_->with_network([&](Network& network) { network.count_bytes(on); });
+  core_->with_network([&](Network& network) { network.count_bytes(engine::Accountant::game, on); });
 }
 
 ByteCounts Server::byte_counts() const {

@@ -34,6 +34,11 @@ std::optional<Vec3> position_of(const replication::World& world, replication::Ac
              : std::nullopt;
 }
 
+void count_bytes(detail::ServerCore& core, bool on) {
+  core.with_network(
+      [on](engine::Network& network) { network.count_bytes(engine::Accountant::inspector, on); });
+}
+
 UpAxis up_axis_of(const Policy& policy) {
   for (const auto& [name, node] : policy.nodes) {
     if (node.kind == NodeKind::grid && node.up != UpAxis::none) {
@@ -49,7 +54,7 @@ Observer::Observer(Server& server) : server_(server), core_(detail::core_of(serv
 
 Observer::~Observer() {
   if (counting_until_ != 0) {
-    server_.count_bytes(false);
+    count_bytes(core_, false);
   }
 }
 
@@ -79,7 +84,7 @@ void Observer::follow() {
   }
   if (counting_until_ != 0 && tick > counting_until_) {
     counting_until_ = 0;
-    server_.count_bytes(false);
+    count_bytes(core_, false);
   }
   std::erase_if(views_, [&](const WatchedView& watched) {
     return tick > watched.until || view_of(core_, watched.player) == nullptr;
@@ -200,7 +205,7 @@ std::optional<ActorCopy> Observer::actor(ActorId id, PlayerId viewer) const {
 
 BytesCopy Observer::byte_counts() {
   counting_until_ = interest_end();
-  server_.count_bytes(true);
+  count_bytes(core_, true);
   return {.seconds = seconds(), .counts = server_.byte_counts()};
 }
 

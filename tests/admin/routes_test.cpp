@@ -7,7 +7,9 @@
 #include <nlohmann/json.hpp>
 
 #include <throng/server.hpp>
+#include <throng/test_network.hpp>
 
+#include "host/admin/observer.hpp"
 #include "host/admin/view_meter.hpp"
 #include "tests/admin/game.hpp"
 #include "tests/admin/http_client.hpp"
@@ -201,6 +203,27 @@ TEST_CASE("bytes are counted only while somebody asks for them") {
     const std::uint64_t before = counted();
     return counted() == before;
   }));
+}
+
+TEST_CASE("the game and the inspector do not end each other's count of bytes") {
+  Server server = TestNetwork().make_server(Schema("counted"));
+  host::admin::Observer observer(server);
+  const auto counted_of = [&](int ticks) {
+    const std::uint64_t before = server.byte_counts().ticks;
+    for (; ticks > 0 && server.begin_tick(); --ticks) {
+      server.end_tick();
+      observer.follow();
+    }
+    return server.byte_counts().ticks - before;
+  };
+  server.count_bytes(true);
+  static_cast<void>(observer.byte_counts());
+  CHECK(counted_of(300) == 300);
+
+  static_cast<void>(observer.byte_counts());
+  server.count_bytes(false);
+  CHECK(counted_of(10) == 10);
+  CHECK(counted_of(300) < 100);
 }
 
 TEST_CASE("the player list is valid JSON whatever the names hold and a kick removes a player") {
