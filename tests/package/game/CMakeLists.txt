@@ -1,0 +1,40 @@
+# A game's own project, which gets Throng in the way that FROM names.
+cmake_minimum_required(VERSION 3.25)
+project(game LANGUAGES CXX)
+
+set(components client c)
+if(NOT THRONG_CLIENT_ONLY)
+  list(APPEND components server host)
+endif()
+
+if(FROM STREQUAL "install")
+  find_package(throng 0.1 REQUIRED COMPONENTS client)
+  # A second search, as from another folder of the game, adds to the first.
+  find_package(throng 0.1 REQUIRED COMPONENTS ${components})
+elseif(FROM STREQUAL "subdirectory")
+  add_subdirectory("${SOURCE}" throng)
+else()
+  include(FetchContent)
+  FetchContent_Declare(throng GIT_REPOSITORY "${SOURCE}" GIT_TAG main)
+  FetchContent_MakeAvailable(throng)
+endif()
+
+foreach(component IN LISTS components)
+  if(NOT TARGET throng::${component})
+    message(FATAL_ERROR "there is no throng::${component}")
+  endif()
+endforeach()
+foreach(target IN ITEMS throng throng_bench throng_test_main mimalloc)
+  if(TARGET ${target})
+    message(FATAL_ERROR "a game has no use for ${target}")
+  endif()
+endforeach()
+
+add_executable(client client.cpp)
+target_link_libraries(client PRIVATE throng::client)
+if(NOT THRONG_CLIENT_ONLY)
+  add_executable(hello hello.cpp)
+  target_link_libraries(hello PRIVATE throng::host)
+  # The example needs only the server. This makes it link a Host too, and all that that needs.
+  target_link_options(hello PRIVATE LINKER:--require-defined=_ZN6throng4host4Host8end_tickEv)
+endif()

@@ -1,0 +1,22 @@
+include("${CMAKE_CURRENT_LIST_DIR}/steps.cmake")
+
+run("${CMAKE_COMMAND}" --install "${build}" --prefix "${scratch}/first")
+file(REMOVE_RECURSE "${prefix}")
+file(RENAME "${scratch}/first" "${prefix}")
+
+run("${prefix}/bin/throng" --version)
+expect("${output}" "${version}")
+file(READ "${prefix}/share/doc/throng/copyright" licence)
+expect("${licence}" "^MIT License")
+
+file(GLOB_RECURSE files "${prefix}/*.cmake")
+expect("${files}" "throng-config-version.cmake")
+foreach(path IN LISTS files)
+  file(READ "${path}" text)
+  foreach(place IN ITEMS "${source}/" "${build}/" /usr/)
+    string(FIND "${text}" "${place}" found)
+    if(found GREATER_EQUAL 0)
+      message(FATAL_ERROR "${path} names ${place}")
+    endif()
+  endforeach()
+endforeach()
