@@ -31,8 +31,7 @@ void Bot::update() {
   }
   const Fighter* self = client_.get<Fighter>(client_.possessed());
   while (self != nullptr && client_.input_progress().due) {
-    Controls controls = act(*self);
-    client_.send_input(controls);
+    client_.send_input(act(*self));
   }
   client_.flush();
 }

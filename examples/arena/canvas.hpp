@@ -39,6 +39,8 @@ class Canvas {
   /// Ends the frame.
   void present();
 
+  [[nodiscard]] SDL_Renderer* renderer() { return renderer_.get(); }
+
  private:
   template <class T>
   using Owned = std::unique_ptr<T, void (*)(T*)>;

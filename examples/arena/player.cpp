@@ -1,6 +1,7 @@
 #include "player.hpp"
 
 #include <cstddef>
+#include <optional>
 #include <utility>
 
 namespace arena {
@@ -90,12 +91,9 @@ void Player::send(const Controls& controls) {
 }
 
 void Player::compose(const Controls& controls) {
-  if (const Fighter* predicted = predictor_.state()) {
-    const Vec3 from = predictor_.previous()->position;
-    const auto phase = static_cast<float>(client_.input_progress().phase);
-    scene_.self = *predicted;
-    scene_.self.position = from + (predicted->position - from) * phase;
-    scene_.self.yaw = controls.aim;
+  if (const std::optional<Fighter> self = predictor_.interpolated(client_)) {
+    scene_.self = *self;
+    scene_.self.yaw = controls.aim;  // The pointer need not wait for a tick.
   }
   scene_.others.clear();
   scene_.rockets.clear();
