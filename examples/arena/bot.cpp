@@ -7,9 +7,9 @@ namespace arena {
 namespace {
 
 constexpr float aim_error_degrees = 9;
-constexpr std::array remarks{"hold the middle",  "who took my medkit?", "rockets incoming",
-                             "behind you!",      "nice shot",           "regroup on me",
-                             "that wall moved",  "push north",          "I need a hand here"};
+constexpr std::array remarks{"hold the middle", "who took my medkit?", "rockets incoming",
+                             "behind you!",     "nice shot",           "regroup on me",
+                             "that wall moved", "push north",          "I need a hand here"};
 
 }  // namespace
 
@@ -79,7 +79,8 @@ void Bot::plan(const Fighter& self) {
   }
   // Weave towards an enemy, and more or less straight to the goal. Either way, go round walls.
   float degrees = degrees_of(way) + roll(dice_, -1, 1) * (target_ ? 120.0F : 20.0F);
-  for (int turn = 0; turn < 8 && free_distance(self.position, direction_of(degrees), 3) < 3; ++turn) {
+  for (int turn = 0; turn < 8 && free_distance(self.position, direction_of(degrees), 3) < 3;
+       ++turn) {
     degrees += 45;
   }
   heading_ = direction_of(degrees) * 0.7F;

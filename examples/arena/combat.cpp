@@ -66,8 +66,10 @@ void Combat::tick() {
   for (const ActorId actor : fighters_) {
     if (server_.get<Fighter>(actor)->health == 0) {
       Fighter& fighter = *server_.edit<Fighter>(actor);
-      if (++fighter.ticks_down == respawn_ticks) {
+      // Clients show positions a little late. Moving first, it is not seen to rise where it fell.
+      if (++fighter.ticks_down == respawn_ticks / 2) {
         send_home(actor);
+      } else if (fighter.ticks_down == respawn_ticks) {
         revive(fighter);
       }
     }

@@ -75,8 +75,8 @@ void draw_inventory(Canvas& canvas, const Fighter& self) {
   float x = left + 12;
   for (const Item item : {Item::rocket, Item::medkit}) {
     const bool is_rocket = item == Item::rocket;
-    const float width = canvas.text(to_string(count(self, item)), {x, top + 48}, 20,
-                                    is_rocket ? gold : green);
+    const float width =
+        canvas.text(to_string(count(self, item)), {x, top + 48}, 20, is_rocket ? gold : green);
     canvas.text(is_rocket ? "Rockets" : "Medkits", {x + width + 6, top + 50}, 13, white);
     canvas.text(is_rocket ? "Right click" : "Q", {x, top + 72}, 11, grey);
     x += 116;

@@ -92,7 +92,8 @@ std::jthread start_bots(throng::Server& server, std::uint32_t count) {
       for (arena::Bot& bot : bots) {
         bot.update();
       }
-      std::this_thread::sleep_until(began + std::chrono::milliseconds(1000) / arena::ticks_per_second);
+      std::this_thread::sleep_until(began +
+                                    std::chrono::milliseconds(1000) / arena::ticks_per_second);
     }
   });
 }

@@ -11,7 +11,8 @@
 
 namespace arena {
 
-/// Speeds and times are counted in ticks, so another `server.tick_rate` changes the pace of the game.
+/// Speeds and times are counted in ticks, so another `server.tick_rate` changes the pace of the
+/// game.
 constexpr int ticks_per_second = 30;
 constexpr float tick_seconds = 1.0F / ticks_per_second;
 

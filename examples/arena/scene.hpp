@@ -26,9 +26,9 @@ struct Scene {
   /// Why there is nothing to play, or empty.
   std::string notice = "Connecting";
   Match match;
-  Fighter self;                  ///< Predicted.
-  std::vector<Fighter> others;   ///< Interpolated.
-  std::vector<Rocket> rockets;   ///< Interpolated.
+  Fighter self;                 ///< Predicted.
+  std::vector<Fighter> others;  ///< Interpolated.
+  std::vector<Rocket> rockets;  ///< Interpolated.
   std::vector<Crate> crates;
   std::vector<Effect> effects;
   std::vector<Chat> chat;  ///< The last few lines, oldest first.
