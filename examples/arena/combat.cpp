@@ -15,6 +15,7 @@ constexpr float rocket_stride = 24 * tick_seconds;
 constexpr int rocket_ticks = ticks_per_second;
 constexpr int respawn_ticks = 2 * ticks_per_second;
 constexpr int crate_count = 80;
+constexpr float home_width = 110;
 /// No fighter gets farther than this in the time that a rewind can undo.
 constexpr float rewind_margin = 5;
 
@@ -147,9 +148,8 @@ void Combat::hurt(ActorId victim, ActorId attacker, int damage) {
 
 void Combat::send_home(ActorId actor) {
   Fighter& fighter = *server_.edit<Fighter>(actor);
-  const float half = map_size.x / 2;
-  const float west = fighter.team == Team::ember ? 0 : half;
-  fighter.position = random_place(dice_, west, west + half);
+  const float west = map_size.x / 2 - (fighter.team == Team::ember ? home_width : 0);
+  fighter.position = random_place(dice_, west, west + home_width);
   server_.teleport(actor);
 }
 

@@ -10,7 +10,7 @@ namespace {
 using std::to_string;
 
 constexpr Colour grey{142, 155, 182, 255};
-constexpr Colour panel{7, 10, 19, 215};
+constexpr Colour panel{9, 13, 25, 235};
 constexpr float middle = Canvas::width / 2;
 
 std::string name_of(Team team) {

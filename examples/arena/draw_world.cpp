@@ -6,16 +6,26 @@
 namespace arena {
 namespace {
 
+constexpr Colour steel{70, 86, 124, 255};
+
+/// On the player, and the farther they zoom out, the nearer to the middle of the map.
+Vec3 focus(const Scene& scene, const Display& display) {
+  const float zoomed_out = (Display::usual_scale / display.pixels_per_metre - 1) /
+                           (Display::usual_scale / Display::whole_map_scale - 1);
+  return scene.self.position + (map_size * 0.5F - scene.self.position) * zoomed_out;
+}
+
+Point project(Vec3 offset, float scale) {
+  return {offset.x * scale + Canvas::width / 2, offset.y * scale + Canvas::height / 2};
+}
+
 /// Draws in metres, with one place of the map in the middle of the window.
 struct Camera {
   Canvas& canvas;
   Vec3 centre;
   float scale;
 
-  [[nodiscard]] Point project(Vec3 place) const {
-    return {(place.x - centre.x) * scale + Canvas::width / 2,
-            (place.y - centre.y) * scale + Canvas::height / 2};
-  }
+  [[nodiscard]] Point project(Vec3 place) const { return arena::project(place - centre, scale); }
   [[nodiscard]] bool sees(Vec3 place, float margin) const {
     return std::abs(place.x - centre.x) < Canvas::width / 2 / scale + margin &&
            std::abs(place.y - centre.y) < Canvas::height / 2 / scale + margin;
@@ -50,7 +60,12 @@ void draw_floor(const Camera& camera) {
       camera.box({0, at}, {map_size.x, at}, line);
     }
   }
-  camera.box({middle - 0.1F, 0}, {middle + 0.1F, map_size.y}, faded(white, 0.15F));
+  for (const float x : {0.0F, middle, map_size.x}) {
+    camera.box({x, 0}, {x + 0.1F, map_size.y}, steel);
+  }
+  for (const float y : {0.0F, map_size.y}) {
+    camera.box({0, y}, {map_size.x, y + 0.1F}, steel);
+  }
 }
 
 void draw_walls(const Camera& camera) {
@@ -59,7 +74,7 @@ void draw_walls(const Camera& camera) {
   for (const Wall& wall : walls()) {
     if (camera.sees(wall.low, 8)) {
       camera.box(wall.low + shadow, wall.high + shadow, {0, 0, 0, 90});
-      camera.box(wall.low, wall.high, {70, 86, 124, 255});
+      camera.box(wall.low, wall.high, steel);
       camera.box(wall.low + rim, wall.high - rim, {35, 44, 69, 255});
     }
   }
@@ -85,8 +100,9 @@ void draw_fighter(const Camera& camera, const Fighter& fighter) {
     return;
   }
   const Colour colour = colour_of(fighter.team);
-  camera.sprite(Sprite::glow, at, 4, faded(colour, 0.4F));
-  camera.sprite(Sprite::ship, at, 2.4F * fighter_radius, colour, fighter.yaw);
+  const float size = std::max(2.4F * fighter_radius, 10 / camera.scale);
+  camera.sprite(Sprite::glow, at, 2.4F * size, faded(colour, 0.4F));
+  camera.sprite(Sprite::ship, at, size, colour, fighter.yaw);
   if (camera.scale < 14) {
     return;
   }
@@ -138,8 +154,12 @@ void draw_effect(const Camera& camera, const Effect& effect) {
 
 }  // namespace
 
+Point to_window(Vec3 place, const Scene& scene, const Display& display) {
+  return project(place - focus(scene, display), display.pixels_per_metre);
+}
+
 void draw_world(Canvas& canvas, const Scene& scene, const Display& display) {
-  const Camera camera{canvas, scene.self.position, display.pixels_per_metre};
+  const Camera camera{canvas, focus(scene, display), display.pixels_per_metre};
   draw_floor(camera);
   draw_walls(camera);
   for (const Crate& crate : scene.crates) {
@@ -149,7 +169,8 @@ void draw_world(Canvas& canvas, const Scene& scene, const Display& display) {
     draw_fighter(camera, fighter);
   }
   if (scene.self.health > 0) {
-    camera.sprite(Sprite::ring, scene.self.position, 2.6F, faded(white, 0.8F));
+    const float size = std::max(2.6F, 24 / camera.scale);
+    camera.sprite(Sprite::ring, scene.self.position, size, faded(white, 0.8F));
     draw_fighter(camera, scene.self);
   }
   for (const Rocket& rocket : scene.rockets) {

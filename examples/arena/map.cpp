@@ -78,7 +78,7 @@ float free_distance(Vec3 from, Vec3 direction, float limit) {
 }
 
 Vec3 random_place(Dice& dice, float west, float east) {
-  return push_clear({roll(dice, west, east), roll(dice, 0, map_size.y)}, 1);
+  return push_clear({roll(dice, west, east), roll(dice, 12, map_size.y - 12)}, 1);
 }
 
 }  // namespace arena

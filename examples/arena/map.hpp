@@ -55,7 +55,7 @@ struct Wall {
 [[nodiscard]] Vec3 push_clear(Vec3 centre, float radius);
 /// How far a ray gets before a wall or the map's edge, up to `limit`.
 [[nodiscard]] float free_distance(Vec3 from, Vec3 direction, float limit);
-/// Clear of walls, and between two values of x.
-[[nodiscard]] Vec3 random_place(Dice& dice, float west = 0, float east = map_size.x);
+/// Clear of walls, away from the edges, and between two values of x.
+[[nodiscard]] Vec3 random_place(Dice& dice, float west = 12, float east = map_size.x - 12);
 
 }  // namespace arena

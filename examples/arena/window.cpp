@@ -25,7 +25,7 @@ struct Conditions {
   throng::Faults faults;  ///< In each direction.
 };
 constexpr std::array<Conditions, 3> conditions{{
-    {"as it is", {}},
+    {"normal", {}},
     {"poor", {.loss_ratio = 0.05, .delay = 45ms, .jitter = 10ms}},
     {"awful", {.loss_ratio = 0.2, .delay = 110ms, .jitter = 30ms}},
 }};
@@ -66,7 +66,8 @@ class Window {
       pressed_ = event.button.button == SDL_BUTTON_RIGHT ? Action::launch : Action::shoot;
     } else if (event.type == SDL_MOUSEWHEEL) {
       const float zoom = std::pow(1.2F, static_cast<float>(event.wheel.y));
-      display_.pixels_per_metre = std::clamp(display_.pixels_per_metre * zoom, 4.0F, 40.0F);
+      display_.pixels_per_metre = std::clamp(display_.pixels_per_metre * zoom,
+                                             Display::whole_map_scale, Display::usual_scale);
     } else if (event.type == SDL_TEXTINPUT && display_.typing) {
       if (const std::string longer = *display_.typing + event.text.text;
           longer.size() <= chat_bytes) {
@@ -115,10 +116,10 @@ class Window {
     const auto axis = [&](SDL_Scancode less, SDL_Scancode more) {
       return (held(more) ? 1.0F : 0.0F) - (held(less) ? 1.0F : 0.0F);
     };
+    const Point self = to_window(scene().self.position, scene(), display_);
     const bool firing = (SDL_GetMouseState(nullptr, nullptr) & SDL_BUTTON_LMASK) != 0;
     return {.move = {axis(SDL_SCANCODE_A, SDL_SCANCODE_D), axis(SDL_SCANCODE_W, SDL_SCANCODE_S)},
-            .aim = degrees_of(
-                {display_.pointer.x - Canvas::width / 2, display_.pointer.y - Canvas::height / 2}),
+            .aim = degrees_of({display_.pointer.x - self.x, display_.pointer.y - self.y}),
             .action = pressed_ == Action::none && firing ? Action::shoot : pressed_};
   }
 
