@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <string_view>
+#include <vector>
+
+#include <throng/throng.h>
+
+namespace throng::capi {
+
+/// The memory behind the pointers that one handle gives out in one frame or tick. Frames that are
+/// alike soon allocate nothing.
+class Loans {
+ public:
+  /// All zeros, aligned for any struct, and never null.
+  [[nodiscard]] std::byte* lend(std::size_t size) {
+    size = (size / alignment + 1) * alignment;
+    if (blocks_.empty() || size > blocks_.back().size() - used_) {
+      const std::size_t last = blocks_.empty() ? first_block_bytes / 2 : blocks_.back().size();
+      blocks_.emplace_back(std::max(size, 2 * last));
+      used_ = 0;
+    }
+    std::byte* const memory = blocks_.back().data() + used_;
+    used_ += size;
+    std::memset(memory, 0, size);
+    return memory;
+  }
+
+  [[nodiscard]] throng_bytes lend(std::string_view text) {
+    if (text.empty()) {
+      return {.data = "", .size = 0};
+    }
+    char* const copy = reinterpret_cast<char*>(lend(text.size() + 1));
+    return {.data = copy, .size = text.copy(copy, text.size())};
+  }
+
+  /// Ends every loan, and keeps the largest block.
+  void recall() {
+    if (blocks_.size() > 1) {
+      blocks_.erase(blocks_.begin(), blocks_.end() - 1);
+    }
+    used_ = 0;
+  }
+
+ private:
+  static constexpr std::size_t alignment = 16;
+  static constexpr std::size_t first_block_bytes = 1024;
+
+  std::vector<std::vector<std::byte>> blocks_;
+  std::size_t used_ = 0;  ///< Of the last block.
+};
+
+}  // namespace throng::capi
