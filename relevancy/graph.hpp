@@ -98,6 +98,8 @@ class Graph {
   }
   [[nodiscard]] Vec3 position(ActorIndex actor) const { return grids_.position(actor); }
   void prefetch_position(ActorIndex actor) const { grids_.prefetch(actor); }
+  /// Ahead of move(), and after prefetch_position().
+  void prefetch_entry(ActorIndex actor) const { grids_.prefetch_entry(actor); }
   /// What pace() and rules() read of it.
   void prefetch_profile(ActorIndex actor) const { prefetch(&profiles_[actor]); }
   /// All that the game has set on it.

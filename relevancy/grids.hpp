@@ -69,6 +69,12 @@ class Grids {
   void end_round();
   void rebin(ActorIndex actor);
   void prefetch(ActorIndex actor) const { relevancy::prefetch(&spots_[actor]); }
+  /// What move() writes. It reads what prefetch() has fetched.
+  void prefetch_entry(ActorIndex actor) const {
+    if (const Spot& spot = spots_[actor]; spot.layer != no_layer) {
+      relevancy::prefetch(&layers_[spot.layer].cells[spot.address]);
+    }
+  }
 
   [[nodiscard]] Vec3 position(ActorIndex actor) const { return spots_[actor].position; }
 

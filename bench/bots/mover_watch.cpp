@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/wire/prefetch.hpp"
+
 namespace throng::bench {
 namespace {
 
@@ -43,10 +45,7 @@ void MoverWatch::start(Tick tick) {
 }
 
 void MoverWatch::prefetch() const {
-  constexpr std::size_t per_cache_line = 64 / sizeof(Sighting);
-  for (std::size_t i = 0; i < latest_.size(); i += per_cache_line) {
-    __builtin_prefetch(&latest_[i], 1, 2);
-  }
+  wire::prefetch(latest_.data(), latest_.data() + latest_.size());
 }
 
 void MoverWatch::update(Handle mover, Sighting now, const Window& window, Intervals& intervals) {

@@ -58,6 +58,9 @@ void Channels::send_actor(std::uint32_t slot, Bytes message, bool final) {
 }
 
 void Channels::grow_slots(std::uint32_t count) {
+  if (count > actors_.capacity()) {
+    actors_.reserve(count + (count / 8));  // Doubling would waste too much on each connection.
+  }
   if (count > actors_.size()) {
     actors_.resize(count);
   }

@@ -283,18 +283,12 @@ SharedUpdate ObjectStore::share(std::uint32_t row, schema::Rights rights, Tick t
           .usable = floor < tick && packed.any && packed.usable()};
 }
 
-std::optional<bool> ObjectStore::write_short(std::uint32_t row, const Recipient& recipient,
-                                             wire::BitBuffer& out) const {
+SharedUpdate ObjectStore::pack_for(std::uint32_t row, const Recipient& recipient) const {
   const unsigned tier = layout_.position ? tracks_[row].tier_for(recipient.acked) : whole_tier;
   const Packed packed = pack(row, since(recipient), recipient.rights, tier);
-  if (!packed.usable()) {
-    return std::nullopt;
-  }
-  out.write({.value = packed.word(0), .size = std::min(packed.size, wire::word_bits)});
-  if (packed.size > wire::word_bits) {
-    out.write({.value = packed.word(1), .size = packed.size - wire::word_bits});
-  }
-  return packed.any;
+  return {.words = {packed.word(0), packed.word(1)},
+          .bits = static_cast<std::uint16_t>(packed.any ? packed.size : 0),
+          .usable = packed.usable()};
 }
 
 // Whoever predicts an actor needs all of it with the number of each input, whatever was lost

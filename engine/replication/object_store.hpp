@@ -133,10 +133,9 @@ class ObjectStore {
   /// use to a client that lacks anything from `floor` or earlier, or from before `born`.
   [[nodiscard]] SharedUpdate share(std::uint32_t row, schema::Rights rights, Tick tick, Tick born,
                                    Tick floor) const;
-  /// Writes a plain update, head and all, for a client that has the object, if it is short and has
-  /// no large field. Returns whether any field is present, or nothing if write() must do it.
-  [[nodiscard]] std::optional<bool> write_short(std::uint32_t row, const Recipient& recipient,
-                                                wire::BitBuffer& out) const;
+  /// A plain update, head and all, for one client that has the object. Its `bits` are 0 if no field
+  /// is present. Unless it is `usable`, write() must do it.
+  [[nodiscard]] SharedUpdate pack_for(std::uint32_t row, const Recipient& recipient) const;
   /// Returns whether any field is present. A spawn leaves out narrow fields equal to `baseline`.
   bool write(std::uint32_t row, const Recipient& recipient, const schema::Baseline* baseline,
              wire::BitBuffer& out) const;

@@ -35,7 +35,7 @@ void SlotTable::add_block() {
   const std::size_t count = slots_.size() + 64;
   if (count > slots_.capacity()) {
     // There are thousands of tables, so doubling would waste too much.
-    const std::size_t room = count + (count / 512 * 64);
+    const std::size_t room = count + (count / 1024 * 64);
     slots_.reserve(room);
     actors_.reserve(room);
     rights_.reserve(room);

@@ -30,10 +30,11 @@ struct Watchers {
 
 /// One worker's memory while it writes connections.
 struct ViewScratch {
+  /// An update for this client alone. Its length is its candidate's cost.
   struct Encoded {
+    SharedUpdate packed{};      ///< All of it, if that is `usable`.
+    std::size_t first_bit = 0;  ///< Otherwise, where it is in `updates`.
     std::uint32_t slot = 0;
-    std::size_t first_bit = 0;
-    std::size_t bits = 0;
   };
 
   /// An update in `convoy`, where each has the gap from the last one's slot in front.
@@ -249,6 +250,7 @@ class View {
   void select(const Round& round, std::size_t cost, std::size_t budget, Choice& choice);
   [[nodiscard]] std::size_t encode_candidates(const Round& round);
   [[nodiscard]] bool encode(const Round& round, relevancy::Candidate& candidate);
+  void pass_over(const Round& round, std::uint32_t number);
   void send_large_updates(const Round& round);
   void emit(const Round& round, link::Flight& flight);
   /// Writes one state frame from the front of `rest`, and returns how many it took.

@@ -14,13 +14,12 @@ using Load = ViewScratch::Load;
 constexpr std::size_t most_load_bytes = wire::bytes_for(wire::word_bits + SharedUpdate::max_bits);
 
 constexpr std::array short_gaps = [] {
-  std::array<wire::Code, 8> codes{};
+  std::array<wire::Code, 64> codes{};
   for (std::uint32_t gap = 0; gap < codes.size(); ++gap) {
     codes[gap] = wire::gamma(gap);
   }
   return codes;
 }();
-static_assert(short_gaps.back().size + Brief::max_bits <= wire::word_bits);
 
 }  // namespace
 
@@ -42,15 +41,15 @@ std::size_t View::load_convoy(const Round& round) {
     std::uint64_t leaving = 0;
     for_each_slot(block, convoy_.members(block), [&](std::uint32_t number) {
       const Brief brief = briefs[actors[number]];
-      if (number - after < short_gaps.size() && lag <= brief.acked_lag()) [[likely]] {
-        const wire::Code gap = short_gaps[number - after];
-        writer.write({.value = gap.value | (brief.value() << gap.size),
-                      .size = gap.size + brief.bits()});
-        total += gap.size + brief.bits();
+      const wire::Code gap = number - after < short_gaps.size() ? short_gaps[number - after]
+                                                                : wire::gamma(number - after);
+      if (const unsigned bits = gap.size + brief.bits();
+          lag <= brief.acked_lag() && bits <= wire::word_bits) [[likely]] {
+        writer.write({.value = gap.value | (brief.value() << gap.size), .size = bits});
+        total += bits;
       } else if (const SharedUpdate& update = round.world.shared()[actors[number]];
                  update.changed > convoy_.sent() &&
                  update.excludes(convoy_.sent(), convoy_.acked()) == 0) {
-        const wire::Code gap = wire::gamma(number - after);
         update.write(gap, writer);
         total += gap.size + update.bits;
       } else {

@@ -1,4 +1,5 @@
 // Fetches what a view's turn will read, while the views before it have theirs.
+#include <bit>
 #include <cmath>
 
 #include "engine/replication/view.hpp"
@@ -6,8 +7,9 @@
 namespace throng::replication {
 namespace {
 
-/// Beyond this many blocks of slots, the processor's own prefetching keeps up with a pass.
+/// Of a larger view only the front is fetched ahead, and the rest as a pass comes near it.
 constexpr std::size_t most_blocks = 12;
+constexpr std::size_t most_slots = 160;
 /// With more news than this, the lookups overlap by themselves.
 constexpr std::size_t most_news = 16;
 
@@ -41,11 +43,14 @@ void View::prefetch_slots(const World& world, bool sets_paces) const {
       world.graph().prefetch_position(viewpoint.actor.slot);
     }
   }
-  for (std::size_t block = 0; block < std::min(slots_.active().blocks(), most_blocks); ++block) {
+  const std::size_t blocks = std::min(slots_.active().blocks(), most_blocks);
+  for (std::size_t block = 0, fetched = 0; block < blocks && fetched < most_slots; ++block) {
     const std::uint64_t active = slots_.active().word(block);
     if (active != 0 || sets_paces) {
+      const std::uint64_t wanted = sets_paces ? active : active & ~convoy_.members(block);
       slots_.prefetch_actors(block, sets_paces ? slots_.taken_slots().word(block) : active);
-      slots_.prefetch_slots(block, sets_paces ? active : active & ~convoy_.members(block));
+      slots_.prefetch_slots(block, wanted);
+      fetched += wanted == 0 ? 0 : static_cast<std::size_t>(std::popcount(wanted));
     }
   }
   if (const std::span news = world.news().actors(); news.size() <= most_news) {

@@ -51,19 +51,13 @@ std::uint64_t contenders(const Slot* block, std::uint32_t now, float cutoff) {
   return word;
 }
 
-WrittenUpdate write_own_update(const World& world, const SlotTable& slots, std::uint32_t number,
-                               wire::BitBuffer& out) {
-  const Slot& slot = slots[number];
-  const ActorIndex index = slots.actors()[number];
+/// Most updates for one client are short, and need no buffer.
+SharedUpdate pack_own_update(const World& world, ActorIndex index, const Recipient& recipient) {
   const Actor& actor = world.actor(index);
-  const Recipient recipient{.sent = slot.sent, .acked = slot.acked, .rights = slots.rights(number)};
-  if (slot.acked != 0 && !actor.extras) {
-    const ObjectStore& store = *world.stores()[actor.class_index];
-    if (const std::optional any = store.write_short(actor.row, recipient, out)) {
-      return {.any = *any, .may_name_assets = store.layout().has_assets};
-    }
-  }
-  return write_update(world, index, recipient, Ownership::unpack(slot.ownership), out);
+  const ObjectStore& store = *world.stores()[actor.class_index];
+  return recipient.acked == 0 || actor.extras || store.layout().has_assets
+             ? SharedUpdate{}
+             : store.pack_for(actor.row, recipient);
 }
 
 /// None of these may join the convoy.
@@ -164,6 +158,9 @@ View::Demand View::collect_candidates(const Round& round, float cutoff) {
   for (std::size_t block = 0; block < slots_.active().blocks(); ++block) {
     std::uint64_t word = slots_.active().word(block) & ~convoy_.members(block);
     if (cutoff != 0 && word != 0) {
+      if (const std::size_t ahead = block + 2; ahead < slots_.active().blocks()) {
+        slots_.prefetch_slots(ahead, slots_.active().word(ahead));
+      }
       word &= contenders(&slots[block * 64], now, cutoff);
     }
     for_each_slot(block, word, consider);
@@ -255,10 +252,29 @@ std::size_t View::encode_candidates(const Round& round) {
 
 bool View::encode(const Round& round, Candidate& candidate) {
   const std::uint32_t number = candidate.tag & tag_mask;
-  Slot& slot = slots_[number];
+  const Slot& slot = slots_[number];
+  const ActorIndex actor = slots_.actors()[number];
+  const Recipient recipient{.sent = slot.sent, .acked = slot.acked, .rights = slots_.rights(number)};
+  const auto accept = [&](std::size_t bits) -> ViewScratch::Encoded& {
+    candidate.cost = static_cast<std::uint32_t>(bits);
+    candidate.tag = static_cast<std::uint32_t>(round.scratch.encoded.size()) | is_encoded;
+    ViewScratch::Encoded& encoded = round.scratch.encoded.emplace_back();
+    encoded.slot = number;
+    return encoded;
+  };
+  if (const SharedUpdate packed = pack_own_update(round.world, actor, recipient); packed.usable) {
+    if (packed.bits == 0) {
+      pass_over(round, number);
+      return false;
+    }
+    accept(packed.bits).packed = packed;
+    return true;
+  }
+
   wire::BitBuffer& updates = round.scratch.updates;
   const std::size_t start = updates.size();
-  const WrittenUpdate written = write_own_update(round.world, slots_, number, updates);
+  const WrittenUpdate written =
+      write_update(round.world, actor, recipient, Ownership::unpack(slot.ownership), updates);
   const std::size_t bits = updates.size() - start;
   // A removal must not overtake the calls on what it removes.
   const bool behind_calls =
@@ -267,21 +283,24 @@ bool View::encode(const Round& round, Candidate& candidate) {
     if (written.may_name_assets) {
       name_assets(round, number, updates.reader(start));
     }
-    candidate.cost = static_cast<std::uint32_t>(bits);
-    candidate.tag = static_cast<std::uint32_t>(round.scratch.encoded.size()) | is_encoded;
-    round.scratch.encoded.push_back({.slot = number, .first_bit = start, .bits = bits});
+    accept(bits).first_bit = start;
     return true;
   }
 
   updates.truncate(start);
-  if (!written.any) {
-    // What changed is not for this client, and so a loss has left nothing to repair.
-    slot.set(Slot::hole, slot.has(Slot::hole) && slot.sent > slot.acked);
-    slot.sent = round.tick;
-    return false;
+  if (written.any) {
+    round.scratch.slots.push_back(number);
+  } else {
+    pass_over(round, number);
   }
-  round.scratch.slots.push_back(number);
   return false;
+}
+
+// What changed is not for this client, and so a loss has left nothing to repair.
+void View::pass_over(const Round& round, std::uint32_t number) {
+  Slot& slot = slots_[number];
+  slot.set(Slot::hole, slot.has(Slot::hole) && slot.sent > slot.acked);
+  slot.sent = round.tick;
 }
 
 // Those that have waited longest go first, or a few busy ones would keep the window to themselves.
@@ -335,6 +354,7 @@ std::size_t View::emit_frame(const Round& round, link::Flight& flight,
   const SharedUpdate* const updates = round.world.shared();
   const ActorIndex* const actors = slots_.actors().data();
   Slot* const slots = slots_.data();
+  const ViewScratch::Encoded* const encoded = scratch.encoded.data();
   const Tick tick = round.tick;
   const std::uint32_t earliest = round.subtick() - (subticks - 1);
   wire::BitWriter writer(frame.data());
@@ -360,12 +380,15 @@ std::size_t View::emit_frame(const Round& round, link::Flight& flight,
     if (number < after || gap.size + candidate.cost > room) [[unlikely]] {
       break;
     }
-    if ((candidate.tag & is_encoded) == 0) [[likely]] {
-      updates[actors[number]].write(gap, writer);
+    const SharedUpdate& update = (candidate.tag & is_encoded) == 0
+                                     ? updates[actors[number]]
+                                     : encoded[candidate.tag & tag_mask].packed;
+    if (update.usable) [[likely]] {
+      update.write(gap, writer);
     } else {
-      const ViewScratch::Encoded& encoded = scratch.encoded[candidate.tag & tag_mask];
       writer.write(gap);
-      wire::copy_bits(scratch.updates.reader(encoded.first_bit), encoded.bits, writer);
+      wire::copy_bits(scratch.updates.reader(encoded[candidate.tag & tag_mask].first_bit),
+                      candidate.cost, writer);
     }
     if (number / 64 != block) [[unlikely]] {
       end_block(false);
@@ -396,15 +419,15 @@ void View::tally_updates(const Round& round) {
   const auto class_in = [&](std::uint32_t slot) {
     return round.world.actor(slots_.actors()[slot]).class_index;
   };
-  const auto add_shared = [&](std::uint32_t slot) {
+  const auto add_packed = [&](std::uint32_t slot, const SharedUpdate& update) {
     scratch.message.clear();
-    for (const std::uint64_t word : round.world.shared()[slots_.actors()[slot]].words) {
+    for (const std::uint64_t word : update.words) {
       scratch.message.write(word, wire::word_bits);
     }
     scratch.tally->add_update(class_in(slot), scratch.message.reader());
   };
   for (const ViewScratch::Load& load : scratch.loads) {
-    add_shared(load.slot);
+    add_packed(load.slot, round.world.shared()[slots_.actors()[load.slot]]);
   }
   for (const Candidate& candidate : scratch.candidates) {
     const std::uint32_t slot = slot_of(scratch, candidate);
@@ -412,10 +435,11 @@ void View::tally_updates(const Round& round) {
       break;  // The flight ran out here.
     }
     if ((candidate.tag & is_encoded) == 0) {
-      add_shared(slot);
+      add_packed(slot, round.world.shared()[slots_.actors()[slot]]);
+    } else if (const auto& own = scratch.encoded[candidate.tag & tag_mask]; own.packed.usable) {
+      add_packed(slot, own.packed);
     } else {
-      const std::size_t first_bit = scratch.encoded[candidate.tag & tag_mask].first_bit;
-      scratch.tally->add_update(class_in(slot), scratch.updates.reader(first_bit));
+      scratch.tally->add_update(class_in(slot), scratch.updates.reader(own.first_bit));
     }
   }
 }

@@ -156,6 +156,7 @@ class World {
   void retire(ActorIndex index, Life life);
   void tie(ActorIndex index, ActorIndex parent, Ties Extras::* tree);
   void spread_owner(ActorIndex index, const Owner& owner);
+  void prefetch_for_freezing(std::size_t item, std::size_t end) const;
   void freeze_actor(ActorIndex index, Worker& worker);
   void move(ActorIndex index, Vec3 position, Worker& worker);
   template <class Use>

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/replication/world.hpp"
+#include "engine/wire/prefetch.hpp"
 
 namespace throng::replication {
 namespace {
@@ -22,9 +23,21 @@ void World::freeze(Tick tick, scheduler::Workers& workers) {
   workers.for_each(frozen_count_, actors_per_job,
                    [&](std::size_t worker, std::size_t begin, std::size_t end) {
                      for (std::size_t item = begin; item < end; ++item) {
+                       prefetch_for_freezing(item, end);
                        freeze_actor(edited_[item], workers_[worker]);
                      }
                    });
+}
+
+void World::prefetch_for_freezing(std::size_t item, std::size_t end) const {
+  constexpr std::size_t lead = 6;
+  if (item + (2 * lead) < end) {
+    const ActorIndex later = edited_[item + (2 * lead)];
+    wire::prefetch(&actors_[later]);
+    wire::prefetch(&shared_[later]);
+    graph_.prefetch_position(later);
+    graph_.prefetch_entry(edited_[item + lead]);
+  }
 }
 
 void World::freeze_actor(ActorIndex index, Worker& worker) {
