@@ -41,8 +41,9 @@ void find_in_bands(std::span<const GridLayer::Run> cells, Vec3 eye, const Bands&
       const auto moved = hn::RebindMask(floats, hn::Lt(hn::BitCast(ints, label), hn::Zero(ints)));
       const auto inner = hn::IfThenElse(moved, all(bands.inner_moved), all(bands.inner_still));
       const auto outer = hn::IfThenElse(moved, all(bands.outer_moved), all(bands.outer_still));
-      const auto in_band = hn::Or(hn::And(hn::Ge(squared, inner), hn::Le(squared, all(bands.cull))),
-                                  hn::And(hn::Gt(squared, all(bands.reach)), hn::Le(squared, outer)));
+      const auto in_band =
+          hn::Or(hn::And(hn::Ge(squared, inner), hn::Le(squared, all(bands.cull))),
+                 hn::And(hn::Gt(squared, all(bands.reach)), hn::Le(squared, outer)));
       std::array<std::uint8_t, 8> bytes{};
       hn::StoreMaskBits(floats, hn::And(in_band, hn::FirstN(floats, cell.size() - first)),
                         bytes.data());

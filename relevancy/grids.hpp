@@ -29,8 +29,8 @@ struct Drift {
 
 /// The actors that may have crossed the edge of a viewer's range.
 struct Edge {
-  std::vector<Sighting> inside;     ///< Within the cull distance.
-  std::vector<ActorIndex> outside;  ///< Beyond the margin.
+  std::vector<Sighting> inside;                  ///< Within the cull distance.
+  std::vector<ActorIndex> outside;               ///< Beyond the margin.
   std::vector<const GridLayer::Entry*> entries;  ///< Working memory.
 };
 

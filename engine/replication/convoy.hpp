@@ -29,7 +29,11 @@ class Convoy {
   /// What the slot would be had it never joined.
   [[nodiscard]] Slot current(const SlotTable& slots, std::uint32_t number) const;
   /// Also ends its trial. Does nothing to other slots.
-  void leave(SlotTable& slots, std::uint32_t number) { leave(slots, number / 64, bit_of(number)); }
+  void leave(SlotTable& slots, std::uint32_t number) {
+    if (number / 64 < blocks_.size()) {
+      leave(slots, number / 64, bit_of(number));
+    }
+  }
   void leave(SlotTable& slots, std::size_t block, std::uint64_t word);
   void disband(SlotTable& slots);
 

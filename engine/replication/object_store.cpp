@@ -283,12 +283,13 @@ SharedUpdate ObjectStore::share(std::uint32_t row, schema::Rights rights, Tick t
           .usable = floor < tick && packed.any && packed.usable()};
 }
 
-SharedUpdate ObjectStore::pack_for(std::uint32_t row, const Recipient& recipient) const {
+void ObjectStore::pack_for(std::uint32_t row, const Recipient& recipient, SharedUpdate& out) const {
   const unsigned tier = layout_.position ? tracks_[row].tier_for(recipient.acked) : whole_tier;
   const Packed packed = pack(row, since(recipient), recipient.rights, tier);
-  return {.words = {packed.word(0), packed.word(1)},
-          .bits = static_cast<std::uint16_t>(packed.any ? packed.size : 0),
-          .usable = packed.usable()};
+  out.words[0] = packed.word(0);
+  out.words[1] = packed.word(1);
+  out.bits = static_cast<std::uint16_t>(packed.any ? packed.size : 0);
+  out.usable = packed.usable();
 }
 
 // Whoever predicts an actor needs all of it with the number of each input, whatever was lost

@@ -135,7 +135,7 @@ class ObjectStore {
                                    Tick floor) const;
   /// A plain update, head and all, for one client that has the object. Its `bits` are 0 if no field
   /// is present. Unless it is `usable`, write() must do it.
-  [[nodiscard]] SharedUpdate pack_for(std::uint32_t row, const Recipient& recipient) const;
+  void pack_for(std::uint32_t row, const Recipient& recipient, SharedUpdate& out) const;
   /// Returns whether any field is present. A spawn leaves out narrow fields equal to `baseline`.
   bool write(std::uint32_t row, const Recipient& recipient, const schema::Baseline* baseline,
              wire::BitBuffer& out) const;

@@ -38,6 +38,10 @@ class UpdateLog {
     for (bool last = false; !last; records_.pop()) {
       Record record = records_.front();
       last = record.ends_frame;
+      if (!last) {
+        const Record& next = records_[1];
+        slots.prefetch_slots(next.block, next.slots & ~convoy.members(next.block));
+      }
       if (delivered) {
         record.slots &= ~convoy.members(record.block);
         on_delivered(record, slots, spawned);

@@ -96,8 +96,8 @@ std::size_t View::emit_convoy_frame(const Round& round, link::Flight& flight, st
     return from;
   }
   const auto fits = [&](const Load& load) { return bits_through(load) <= frame.size() * 8; };
-  const auto end = fits(loads.back()) ? loads.end()
-                                      : std::ranges::partition_point(loads.subspan(from), fits);
+  const auto end =
+      fits(loads.back()) ? loads.end() : std::ranges::partition_point(loads.subspan(from), fits);
   const std::size_t used = bits_through(end[-1]);
   if (from == 0 && end == loads.end()) [[likely]] {
     std::memcpy(frame.data(), round.scratch.convoy.data(), wire::bytes_for(used));

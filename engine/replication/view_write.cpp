@@ -52,12 +52,13 @@ std::uint64_t contenders(const Slot* block, std::uint32_t now, float cutoff) {
 }
 
 /// Most updates for one client are short, and need no buffer.
-SharedUpdate pack_own_update(const World& world, ActorIndex index, const Recipient& recipient) {
+void pack_own_update(const World& world, ActorIndex index, const Recipient& recipient,
+                     SharedUpdate& out) {
   const Actor& actor = world.actor(index);
   const ObjectStore& store = *world.stores()[actor.class_index];
-  return recipient.acked == 0 || actor.extras || store.layout().has_assets
-             ? SharedUpdate{}
-             : store.pack_for(actor.row, recipient);
+  if (recipient.acked != 0 && !actor.extras && !store.layout().has_assets) {
+    store.pack_for(actor.row, recipient, out);
+  }
 }
 
 /// None of these may join the convoy.
@@ -254,21 +255,18 @@ bool View::encode(const Round& round, Candidate& candidate) {
   const std::uint32_t number = candidate.tag & tag_mask;
   const Slot& slot = slots_[number];
   const ActorIndex actor = slots_.actors()[number];
-  const Recipient recipient{.sent = slot.sent, .acked = slot.acked, .rights = slots_.rights(number)};
-  const auto accept = [&](std::size_t bits) -> ViewScratch::Encoded& {
-    candidate.cost = static_cast<std::uint32_t>(bits);
-    candidate.tag = static_cast<std::uint32_t>(round.scratch.encoded.size()) | is_encoded;
-    ViewScratch::Encoded& encoded = round.scratch.encoded.emplace_back();
-    encoded.slot = number;
-    return encoded;
-  };
-  if (const SharedUpdate packed = pack_own_update(round.world, actor, recipient); packed.usable) {
-    if (packed.bits == 0) {
+  const Recipient recipient{
+      .sent = slot.sent, .acked = slot.acked, .rights = slots_.rights(number)};
+  candidate.tag = static_cast<std::uint32_t>(round.scratch.encoded.size()) | is_encoded;
+  ViewScratch::Encoded& encoded = round.scratch.encoded.emplace_back();
+  encoded.slot = number;
+  pack_own_update(round.world, actor, recipient, encoded.packed);
+  if (encoded.packed.usable) {
+    candidate.cost = encoded.packed.bits;
+    if (candidate.cost == 0) {
       pass_over(round, number);
-      return false;
     }
-    accept(packed.bits).packed = packed;
-    return true;
+    return candidate.cost != 0;
   }
 
   wire::BitBuffer& updates = round.scratch.updates;
@@ -283,7 +281,8 @@ bool View::encode(const Round& round, Candidate& candidate) {
     if (written.may_name_assets) {
       name_assets(round, number, updates.reader(start));
     }
-    accept(bits).first_bit = start;
+    candidate.cost = static_cast<std::uint32_t>(bits);
+    encoded.first_bit = start;
     return true;
   }
 

@@ -71,7 +71,7 @@ const Event* Roster::poll() {
       if (peer.link_ended && peer.mail.empty()) {
         peer.session.end(peer.link_ending.reason, peer.link_ending.text);
       }
-      ++mail_start_;
+      network_.prefetch_mail(++mail_start_);
       --mail_left_;
       letters_read_ = 0;
     }

@@ -30,22 +30,22 @@ TEST_CASE("an actor is re-binned only when it crosses into another cell") {
 
 TEST_CASE("a still actor stays in its cell while crowds come and go") {
   GridLayer layer(Lattice(10, UpAxis::z));
-  const GridLayer::Address still = layer.insert(0, {5, 5, 0});
+  const GridLayer::Address still = layer.insert({{5, 5, 0}, 0});
   for (ActorIndex crowd = 1; crowd < 100; crowd += 7) {
     std::vector<GridLayer::Address> addresses;
     for (ActorIndex actor = 1; actor <= crowd; ++actor) {
-      addresses.push_back(layer.insert(actor, {6, 6, 0}));
+      addresses.push_back(layer.insert({{6, 6, 0}, actor}));
     }
     for (; !addresses.empty(); addresses.pop_back()) {
       REQUIRE(layer.erase(addresses.back()) == no_actor);
     }
   }
-  REQUIRE(layer.overwrite(still, {4, 4, 0}));
+  REQUIRE(layer.overwrite(still, {4, 4, 0}, true));
   std::vector<GridLayer::Run> cells;
   layer.find_cells({.position = {5, 5, 0}}, 1, cells);
   REQUIRE(cells.size() == 1);
   REQUIRE(cells[0].size() == 1);
-  CHECK(cells[0][0].actor == 0);
+  CHECK(cells[0][0].actor() == 0);
   CHECK(cells[0][0].position == Vec3{4, 4, 0});
 }
 
@@ -55,7 +55,7 @@ TEST_CASE("a traveller reuses the cell and the memory that it leaves") {
   std::set<const GridLayer::Entry*> memory_used;
   for (int step = 0; step < 1'000; ++step) {
     const Vec3 position{static_cast<float>(step) * 10, 0, 0};
-    const GridLayer::Address address = layer.insert(0, position);
+    const GridLayer::Address address = layer.insert({position, 0});
     std::vector<GridLayer::Run> cells;
     layer.find_cells({.position = position}, 1, cells);
     cells_used.insert(address.cell);
@@ -151,7 +151,7 @@ TEST_CASE("a sweep finds what a plain loop finds near the edge, on every instruc
     const bool moves = dice.one_in(3);
     const ActorIndex actor = scene.add(Scene::pawn, {position.x, position.y, position.z + 2});
     static_cast<void>(scene.graph.move(actor, position, !moves));
-    const float distance = std::sqrt(squared_distance({}, position));
+    const float distance = std::sqrt(dot(position, position));
     const float width = (moves ? 3.F : 1.F) + 0.016F;
     if (distance >= 150 - width && distance <= 150) {
       inside.push_back(actor);
