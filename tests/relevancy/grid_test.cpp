@@ -71,7 +71,7 @@ TEST_CASE("a search skips the cells that are outside its circle or its cone") {
   ActorIndex actor = 0;
   for (int x = -20; x < 20; ++x) {
     for (int y = -20; y < 20; ++y) {
-      (void)layer.insert(actor++, {static_cast<float>(x) * 10, static_cast<float>(y) * 10, 0});
+      (void)layer.insert({{static_cast<float>(x) * 10, static_cast<float>(y) * 10, 0}, actor++});
     }
   }
   std::vector<GridLayer::Run> cells;
