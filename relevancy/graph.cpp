@@ -14,6 +14,10 @@ GatherScratch& spare_scratch() {
   return scratch;
 }
 
+bool is_grid(const Node& node) {
+  return node.kind == NodeKind::grid;
+}
+
 /// The next power of two, so that actors with cull distances of their own share a few layers.
 Range rounded_up(Range range) {
   int exponent = 0;
@@ -55,7 +59,11 @@ void Graph::remove(ActorIndex actor) {
 
 void Graph::end_round() {
   grids_.end_round();
-  sweepable_ = rulebook_.customs.empty() && !population_.any_ties() && grids_.all_decisive();
+  const auto ranged_without_layer = [](const ClassPlan& plan) {
+    return plan.grid == nullptr && std::ranges::any_of(plan.required, is_grid);
+  };
+  sweepable_ = rulebook_.customs.empty() && !population_.any_ties() && grids_.all_decisive() &&
+               std::ranges::none_of(rulebook_.classes, ranged_without_layer);
 }
 
 void Graph::set_owner(ActorIndex actor, PlayerId owner) {
@@ -174,9 +182,7 @@ void Graph::update_profile(ActorIndex actor) {
       .class_index = record.class_index,
       .importance = Importance::of(priority, own.range(record.cull_distance).cull),
       .has_position = own.has_position,
-      .by_range_alone = !record.owner && std::ranges::all_of(own.nodes, [](const Node& node) {
-        return node.kind == NodeKind::grid;
-      })};
+      .by_range_alone = !record.owner && std::ranges::all_of(own.nodes, is_grid)};
 }
 
 }  // namespace throng::relevancy

@@ -56,9 +56,10 @@ TEST_CASE("clients without a ticket do not use up the handshakes of those with o
 
 TEST_CASE("connections that flood a shard leave room for the others in it") {
   constexpr std::uint32_t slots = 1000;
-  engine::Routes routes(1, 1, slots, 64);
+  engine::Routes routes(1, 1, slots, 64, 1);
   const Payload bytes = pattern(40);
   for (std::uint32_t slot = 1; slot < slots; ++slot) {
+    routes.trust(slot, {});
     while (routes.push(0, slot, {.bytes = bytes}, {})) {
     }
   }

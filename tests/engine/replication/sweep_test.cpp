@@ -104,6 +104,7 @@ TEST_CASE("in every tick, a view that sweeps holds what one that gathers does") 
       ClassPolicy{.nodes = {"world"}, .cull_distance = 40, .leave_margin = 0},
       ClassPolicy{.nodes = {"world"}, .cull_distance = 40, .leave_margin = 1},
       ClassPolicy{.nodes = {"world"}, .cull_distance = 40, .leave_margin = 0, .linger_seconds = 1},
+      ClassPolicy{.nodes = {"squad"}, .require = {"world"}, .cull_distance = 40},
       ClassPolicy{.nodes = {"world", "squad"},
                   .cull_distance = 40,
                   .leave_margin = 5,
@@ -120,7 +121,7 @@ TEST_CASE("in every tick, a view that sweeps holds what one that gathers does") 
     gathering.tick();
     REQUIRE(sweeping.seen() == gathering.seen());
   }
-  CHECK(sweeping.can_sweep());
+  CHECK(sweeping.can_sweep() == sheep.require.empty());
   CHECK_FALSE(gathering.can_sweep());
 }
 
