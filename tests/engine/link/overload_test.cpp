@@ -419,21 +419,14 @@ TEST_CASE("a flood of copies from another address does not crowd a client out") 
     client.endpoint.lock()->rebind(client.address);
     arena.run(2s);
   }
-  Payload copy;
-  arena.tap = [&](const Address& from, const Address& /*to*/, wire::Bytes bytes) {
-    copy = from == client.address ? Payload(bytes.begin(), bytes.end()) : copy;
+  // Damaged, and ahead of each original.
+  arena.tap = [&](const Address& from, const Address& to, wire::Bytes bytes) {
+    for (int count = 0; from == client.address && count < 300; ++count) {
+      arena.network.inject(address_of("10.6.6.6:666"), to, bytes.first(bytes.size() - 1));
+    }
     return true;
   };
-  arena.run(1s);
-  arena.tap = {};
-  // Between the server's tick and the client's frame, so that the copies come first.
-  arena.on_tick = [&] {
-    for (int count = 0; count < 300; ++count) {
-      arena.network.inject(address_of("10.6.6.6:666"), arena.server_address, copy);
-    }
-  };
-  arena.run(100ms);
-  const Payload file = pattern(20'000);
+  const Payload file = pattern(50'000);
   REQUIRE(client->send(bulk, file) == Status::ok);
   arena.run(2s);
   CHECK(same(arena.journal.on(bulk), {file}));
