@@ -419,10 +419,10 @@ TEST_CASE("a flood of copies from another address does not crowd a client out") 
     client.endpoint.lock()->rebind(client.address);
     arena.run(2s);
   }
-  // Damaged, and ahead of each original.
+  // They come first, since datagrams of one instant arrive in the order of their addresses.
   arena.tap = [&](const Address& from, const Address& to, wire::Bytes bytes) {
     for (int count = 0; from == client.address && count < 300; ++count) {
-      arena.network.inject(address_of("10.6.6.6:666"), to, bytes.first(bytes.size() - 1));
+      arena.network.inject(address_of("9.6.6.6:666"), to, bytes.first(bytes.size() - 1));
     }
     return true;
   };
