@@ -178,11 +178,10 @@ void Graph::update_profile(ActorIndex actor) {
   const Actor& record = population_[actor];
   const ClassPlan& own = plan(actor);
   const double priority = record.priority ? *record.priority : own.policy->priority;
-  profiles_[actor] = {
-      .class_index = record.class_index,
-      .importance = Importance::of(priority, own.range(record.cull_distance).cull),
-      .has_position = own.has_position,
-      .by_range_alone = !record.owner && std::ranges::all_of(own.nodes, is_grid)};
+  profiles_[actor] = {.class_index = record.class_index,
+                      .importance = Importance::of(priority, own.range(record.cull_distance).cull),
+                      .has_position = own.has_position,
+                      .by_range_alone = !record.owner && std::ranges::all_of(own.nodes, is_grid)};
 }
 
 }  // namespace throng::relevancy

@@ -129,6 +129,7 @@ TEST_CASE("a runner that came near while all fitted goes first once the budget i
   Rig rig(make_schema());
   TestClient& shepherd = rig.join({.config = {.report_updates = true}});
   std::vector<ActorId> flock;
+  flock.reserve(300);
   for (int index = 0; index < 300; ++index) {
     flock.push_back(rig.server().spawn(Sheep{{static_cast<float>(index) / 3, 0, 0}}));
   }
