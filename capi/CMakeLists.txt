@@ -14,7 +14,9 @@ set_source_files_properties(boundary.cpp PROPERTIES
 # The first number changes only if a program that was built for an older library would break.
 set_target_properties(throng_c PROPERTIES SOVERSION 1 VERSION 1.${PROJECT_VERSION})
 
-# The header needs no compiler's mark for exports, because the linker is given their names.
+# The header needs no compiler's mark for exports, because the linker is given their names. But it
+# cannot export what a game's own flags have hidden.
+target_compile_options(throng_c PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-fvisibility=default>)
 if(WIN32)
   set(header "${PROJECT_SOURCE_DIR}/include/throng/throng.h")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${header}")

@@ -11,6 +11,7 @@ namespace throng::capi {
 namespace {
 
 constexpr std::uint64_t max_count = std::uint64_t{1} << 31U;
+constexpr std::uint32_t min_struct_bytes = 16;
 constexpr std::uint32_t max_struct_bytes = 4096;
 
 class Failure : public Error {
@@ -106,8 +107,8 @@ std::uint32_t up_to(std::uint32_t most, std::uint32_t number, const char* name) 
 std::size_t size_of(const void* sized, const char* name) {
   std::uint32_t size = 0;
   std::memcpy(&size, &need(static_cast<const std::byte*>(sized), name), sizeof size);
-  // Any other size would end inside a pointer.
-  if (size == 0 || size % sizeof(void*) != 0 || size > max_struct_bytes) {
+  // No struct was ever shorter, which catches the size of a pointer to it.
+  if (size < min_struct_bytes || size % sizeof(void*) != 0 || size > max_struct_bytes) {
     refuse(name + (".struct_size is " + std::to_string(size)) + "; set it to the struct's size");
   }
   return size;

@@ -206,7 +206,7 @@ throng_status throng_client_send_input(throng_client* client, uint32_t seat, thr
     void* const object = self.side.to_object(entry, value, size);
     const Status status = self.core.send_input_at(entry.index, object, to_seat(seat));
     if (status == Status::ok) {
-      self.side.fields_of(entry).export_from(object, value, self.side.loans());
+      self.side.fields_of(entry).export_numbers_from(object, value);
     }
     return status;
   });
@@ -219,15 +219,14 @@ throng_status throng_client_reconcile(throng_client* client, throng_actor actor,
     const ActorId id = present(self, actor);
     const Held held = find(self, actor);
     const Fields fields = self.side.pick(held.class_id, key, predicted, size);
-    fields.check(predicted);
-    // The fields that the key leaves out must not differ.
+    // What is left out of the comparison must not differ.
     const Entry& whole = self.side.catalogue()[self.side.catalogue().key_of(held.class_id)];
     void* const object = self.side.spare_object(whole);
     self.core.own_layout().classes[whole.index].object.assign(object, held.object);
-    fields.import_to(object, predicted);
+    fields.import_numbers_to(object, predicted);
     differed = self.core.reconcile(id, object);
     if (differed != 0) {
-      fields.export_from(object, predicted, self.side.loans());
+      fields.export_numbers_from(object, predicted);
     }
   });
 }

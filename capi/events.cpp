@@ -1,5 +1,4 @@
 // From an Event to a throng_event.
-#include <cstring>
 
 #include "capi/boundary.hpp"
 #include "capi/side.hpp"
@@ -19,24 +18,24 @@ struct Translation {
   throng_event& out;
 
   template <class... Kinds>
-  void try_kinds(const Event& event) {
+  void try_kinds(const Event& event) const {
     static_cast<void>((try_kind(event.as<Kinds>()) || ...));
   }
   template <class Body>
-  bool try_kind(const Body* body) {
+  bool try_kind(const Body* body) const {
     if (body != nullptr) {
       out.kind = add(*body);
     }
     return body != nullptr;
   }
 
-  void set_data(std::string_view bytes) {
+  void set_data(std::string_view bytes) const {
     const throng_bytes copy = loans.lend(bytes);
     out.data = bytes.empty() ? static_cast<const void*>(loans.lend(0)) : copy.data;
     out.data_size = copy.size;
   }
 
-  std::uint32_t add(const LoginRequested& body) {
+  std::uint32_t add(const LoginRequested& body) const {
     out.seat = body.seat;
     out.first_player = to_c(body.first_player);
     out.address = loans.lend(body.address.to_string());
@@ -48,43 +47,45 @@ struct Translation {
     }
     return THRONG_EVENT_LOGIN_REQUESTED;
   }
-  std::uint32_t add(const Joined& body) {
+  std::uint32_t add(const Joined& body) const {
     out.seat = body.seat;
+    out.text = loans.lend(body.name);
+    set_data(body.options);
     return THRONG_EVENT_JOINED;
   }
-  std::uint32_t add(const Rejoined& body) {
+  std::uint32_t add(const Rejoined& body) const {
     out.seat = body.seat;
     return THRONG_EVENT_REJOINED;
   }
-  std::uint32_t add(const Left& body) {
+  std::uint32_t add(const Left& body) const {
     out.seat = body.seat;
     out.code = static_cast<std::uint32_t>(body.reason);
     out.text = loans.lend(body.text);
     return THRONG_EVENT_LEFT;
   }
-  std::uint32_t add(const Message& body) {
+  std::uint32_t add(const Message& body) const {
     out.key = catalogue.key_of(body.channel);
     set_data(wire::as_text(body.bytes));
     return THRONG_EVENT_MESSAGE;
   }
-  std::uint32_t add(const SpawnRejected& body) {
+  std::uint32_t add(const SpawnRejected& body) const {
     out.text = loans.lend(body.text);
     return THRONG_EVENT_SPAWN_REJECTED;
   }
-  std::uint32_t add(const LoadLevel& body) {
+  std::uint32_t add(const LoadLevel& body) const {
     out.text = loans.lend(body.level);
     return THRONG_EVENT_LOAD_LEVEL;
   }
-  std::uint32_t add(const Spawned& body) {
+  std::uint32_t add(const Spawned& body) const {
     out.key = catalogue.key_of(body.archetype);
     out.placed_key = body.placed_key;
     return THRONG_EVENT_SPAWNED;
   }
-  std::uint32_t add(const Changed& body) {
+  std::uint32_t add(const Changed& body) const {
     out.key = catalogue.key_of_field(out.class_key, body.field);
     return THRONG_EVENT_CHANGED;
   }
-  std::uint32_t add(const ItemChanged& body) {
+  std::uint32_t add(const ItemChanged& body) const {
     const bool added = body.change == ItemChange::added;
     const bool removed = body.change == ItemChange::removed;
     out.key = catalogue.key_of_field(out.class_key, body.field);
@@ -94,36 +95,36 @@ struct Translation {
            : removed ? THRONG_EVENT_ITEM_REMOVED
                      : THRONG_EVENT_ITEM_CHANGED;
   }
-  std::uint32_t add(const SubobjectAdded& body) {
+  std::uint32_t add(const SubobjectAdded& body) const {
     out.parent = to_c(body.subobject.actor, body.parent.key);
     return THRONG_EVENT_SUBOBJECT_ADDED;
   }
-  std::uint32_t add(const OwnerChanged& body) {
+  std::uint32_t add(const OwnerChanged& body) const {
     out.code = ownership(body.owned, body.role == Role::autonomous);
     out.seat = body.seat;
     return THRONG_EVENT_OWNER_CHANGED;
   }
-  std::uint32_t add(const Attached& body) {
+  std::uint32_t add(const Attached& body) const {
     out.parent = to_c(body.parent);
     return THRONG_EVENT_ATTACHED;
   }
-  std::uint32_t add(const Paused& body) {
+  std::uint32_t add(const Paused& body) const {
     out.code = body.paused ? 1 : 0;
     return THRONG_EVENT_PAUSED;
   }
-  std::uint32_t add(const PlacedGone& body) {
+  std::uint32_t add(const PlacedGone& body) const {
     out.placed_key = body.key;
     return THRONG_EVENT_PLACED_GONE;
   }
-  std::uint32_t add(const Despawned& body) {
+  std::uint32_t add(const Despawned& body) const {
     out.code = static_cast<std::uint32_t>(body.reason);
     return THRONG_EVENT_DESPAWNED;
   }
-  std::uint32_t add(const Redirected& body) {
+  std::uint32_t add(const Redirected& body) const {
     out.address = loans.lend(body.address.to_string());
     return THRONG_EVENT_REDIRECTED;
   }
-  std::uint32_t add(const Disconnected& body) {
+  std::uint32_t add(const Disconnected& body) const {
     out.code = static_cast<std::uint32_t>(body.reason);
     out.text = loans.lend(body.text);
     return THRONG_EVENT_DISCONNECTED;

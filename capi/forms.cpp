@@ -124,6 +124,22 @@ void export_value(const Form& form, const Value& value, const void* from, std::b
   }
 }
 
+/// Calls `visit(form, value, offset in the record, offset in the object)`, also within structs.
+template <class Visit>
+void for_each_number(std::span<const Form> forms, std::span<const Value> fields,
+                     std::size_t in_record, std::size_t in_object, const Visit& visit) {
+  for (std::size_t index = 0; index < forms.size(); ++index) {
+    const Form& form = forms[index];
+    const Value& field = fields[index];
+    if (form.type == ValueType::structure) {
+      for_each_number(form.parts, field.parts, in_record + form.offset, in_object + field.offset,
+                      visit);
+    } else if (!is_text(form.type) && !is_container(form.type)) {
+      visit(form, field, in_record + form.offset, in_object + field.offset);
+    }
+  }
+}
+
 }  // namespace
 
 std::size_t size_in_c(ValueType type) {
@@ -158,6 +174,23 @@ void export_fields(std::span<const Form> forms, std::span<const Value> fields, c
     export_value(forms[index], fields[index], schema::at(object, fields[index].offset),
                  record + forms[index].offset, loans);
   }
+}
+
+void import_numbers(std::span<const Form> forms, std::span<const Value> fields,
+                    const std::byte* record, void* object) {
+  for_each_number(forms, fields, 0, 0,
+                  [&](const Form& form, const Value& field, std::size_t from, std::size_t to) {
+                    import_value(form, field, record + from, static_cast<std::byte*>(object) + to);
+                  });
+}
+
+void export_numbers(std::span<const Form> forms, std::span<const Value> fields, const void* object,
+                    std::byte* record) {
+  Loans none;
+  for_each_number(forms, fields, 0, 0,
+                  [&](const Form& form, const Value& field, std::size_t to, std::size_t from) {
+                    export_value(form, field, schema::at(object, from), record + to, none);
+                  });
 }
 
 }  // namespace throng::capi

@@ -31,4 +31,10 @@ void import_fields(std::span<const Form> forms, std::span<const schema::Value> f
 void export_fields(std::span<const Form> forms, std::span<const schema::Value> fields,
                    const void* object, std::byte* record, Loans& loans);
 
+/// The same two without texts and containers, so that no pointer is followed or replaced.
+void import_numbers(std::span<const Form> forms, std::span<const schema::Value> fields,
+                    const std::byte* record, void* object);
+void export_numbers(std::span<const Form> forms, std::span<const schema::Value> fields,
+                    const void* object, std::byte* record);
+
 }  // namespace throng::capi

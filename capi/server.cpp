@@ -5,7 +5,10 @@
 
 #include "capi/client.hpp"
 #include "capi/transport.hpp"
+#include "host/config_origin.hpp"
+#include "host/config_reader.hpp"
 #include "host/policy_text.hpp"
+#include "host/text_file.hpp"
 
 using namespace throng;
 using namespace throng::capi;
@@ -29,12 +32,15 @@ std::vector<TicketKey> keys_of(const void* items, std::uint64_t count) {
 }
 
 host::HostOptions host_options(const throng_server_options& given, const Schema& schema) {
-  const ServerConfig base{
-      .tickets = {.keys = keys_of(given.ticket_keys.items, given.ticket_keys.count)},
-      .transport = claim(given.transport)};
-  return {.defaults = given.settings == nullptr
-                          ? host::Settings{.config = base}
-                          : host::read_config_text(given.settings, "settings", base, &schema),
+  host::Settings settings{
+      .config = {.tickets = {.keys = keys_of(given.ticket_keys.items, given.ticket_keys.count)},
+                 .transport = claim(given.transport)}};
+  // The Host checks them as a whole, once the environment and the arguments lie over them.
+  const std::string name = "settings";
+  host::ConfigOrigin origin(name);
+  host::read_toml(host::checked_text(text_or_empty(given.settings), name), &schema, settings,
+                  origin);
+  return {.defaults = std::move(settings),
           .arguments = texts_of(given.arguments.items, given.arguments.count, "the arguments"),
           .handle_signals = given.handle_signals != 0};
 }

@@ -29,6 +29,13 @@ class Fields {
   void export_from(const void* object, void* value, Loans& loans) const {
     export_fields(forms_, values_, object, static_cast<std::byte*>(value), loans);
   }
+  /// For a struct that the game keeps from frame to frame.
+  void import_numbers_to(void* object, const void* value) const {
+    import_numbers(forms_, values_, static_cast<const std::byte*>(value), object);
+  }
+  void export_numbers_from(const void* object, void* value) const {
+    export_numbers(forms_, values_, object, static_cast<std::byte*>(value));
+  }
 
  private:
   std::span<const Form> forms_;

@@ -228,7 +228,7 @@ enum {
   /// Server. `seat`, `first_player`, `address`, `text` (the name), `data` (the options), and from
   /// a ticket `user_id` and `user_data`. Approved when the tick ends, unless refused or held.
   THRONG_EVENT_LOGIN_REQUESTED = 1,
-  THRONG_EVENT_JOINED = 2,            ///< `seat`.
+  THRONG_EVENT_JOINED = 2,            ///< `seat`, and on the server `text` and `data` as above.
   THRONG_EVENT_REJOINED = 3,          ///< `seat`.
   THRONG_EVENT_LEFT = 4,              ///< `seat`, `code` (THRONG_CLOSE_*), `text`.
   THRONG_EVENT_MESSAGE = 5,           ///< `key` (the channel), `data`.
@@ -503,7 +503,9 @@ throng_status throng_client_get_interpolated_pose(throng_client* client, throng_
                                                   throng_pose* pose, double* shown_at);
 throng_status throng_client_get_input_progress(throng_client* client, uint32_t seat,
                                                throng_input_progress* progress);
-/// Rounds `value` to what the server will get. Gives THRONG_QUEUE_FULL while no input is due.
+/// Rounds `value` to what the server will get. Gives THRONG_QUEUE_FULL while no input is due. One
+/// that is too large or unsupported still uses up its turn.
+/// This and the next neither change nor compare a text, an array or an optional.
 throng_status throng_client_send_input(throng_client* client, uint32_t seat, throng_key input,
                                        void* value, uint64_t size);
 /// Gives `predicted` each of the actor's fields from which it differs by more than quantizing
@@ -653,7 +655,7 @@ throng_status throng_server_set_visibility(throng_server* server, throng_actor a
                                            throng_player player, uint32_t visibility);
 throng_status throng_server_set_paused(throng_server* server, throng_actor actor,
                                        throng_player player, uint32_t paused);
-/// Up to 16, in place of the possessed actor. None goes back to that.
+/// Up to 16, in place of the possessed actor, or for a player who has none. 0 of them undo it.
 throng_status throng_server_set_viewpoints(throng_server* server, throng_player player,
                                            const throng_viewpoint* viewpoints, uint64_t count);
 throng_status throng_server_spectate(throng_server* server, throng_player player,
