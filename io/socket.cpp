@@ -125,7 +125,8 @@ Address bind_socket(const Descriptor& socket, const Address& address) {
 }
 
 bool set_option(const Descriptor& socket, int level, int name, int value) {
-  return ::setsockopt(socket.get(), level, name, reinterpret_cast<const char*>(&value), sizeof value) == 0;
+  return ::setsockopt(socket.get(), level, name, reinterpret_cast<const char*>(&value),
+                      sizeof value) == 0;
 }
 
 }  // namespace throng::io

@@ -72,11 +72,11 @@ bool UdpSocket::receive(Datagram& datagram) {
   while (true) {
     SocketAddress name{};
     int name_size = sizeof name;
-    const int size =
-        ::recvfrom(socket_.get(), reinterpret_cast<char*>(datagram.buffer.data()),
-                   static_cast<int>(datagram.buffer.size()), 0, &name.any, &name_size);
+    const int size = ::recvfrom(socket_.get(), reinterpret_cast<char*>(datagram.buffer.data()),
+                                static_cast<int>(datagram.buffer.size()), 0, &name.any, &name_size);
     const int error = size == SOCKET_ERROR ? ::WSAGetLastError() : 0;
-    // News that an earlier datagram met a closed port or ran out of hops. Others may wait behind it.
+    // News that an earlier datagram met a closed port or ran out of hops. Others may wait behind
+    // it.
     if (error == WSAECONNRESET || error == WSAENETRESET) {
       continue;
     }

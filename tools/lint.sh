@@ -44,6 +44,7 @@ fi
 if ((${#code[@]} > 0)); then
   check format clang-format-22 --dry-run --Werror "${code[@]}"
   check layers tools/layers.sh "${code[@]}"
+  check portability tools/portable.sh "${code[@]}"
   check clang-tidy tools/tidy.sh "${code[@]}"
 fi
 

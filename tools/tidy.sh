@@ -54,7 +54,8 @@ tidy() {
 
 find_flags
 find_inputs >"$work/inputs"
-printf '%s\n' "$@" >"$work/asked"
+# Only a build for Windows has this one's headers.
+printf '%s\n' "$@" | sed '\|^io/windows\.cpp$|d' >"$work/asked"
 settings=$({
   clang-tidy-22 --version | grep version
   list_files . | grep -E '(^|/)\.clang-tidy$' | xargs -d '\n' b2sum
