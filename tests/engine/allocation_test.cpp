@@ -59,6 +59,9 @@ struct Mover {
 struct Input {
   int stick = 0;
 };
+struct Steer {
+  int stick = 0;
+};
 struct Ping {};
 struct Echo {};
 
@@ -66,9 +69,14 @@ struct Echo {};
 constexpr Tick lap = 56;
 constexpr std::size_t players = 70;
 
-Schema make_schema() {
+Schema make_schema(bool smooth) {
   Schema schema("laps");
-  schema.actor<Mover>("mover").position(&Mover::position).field("health", &Mover::health);
+  auto mover = schema.actor<Mover>("mover");
+  mover.position(&Mover::position).field("health", &Mover::health);
+  if (smooth) {
+    mover.interpolated().takes_input().rewindable();
+  }
+  schema.input<Steer>("steer").field("stick", &Steer::stick);
   schema.call<Input>("input", {.reliable = false}).field("stick", &Input::stick);
   schema.call<Ping>("ping");
   schema.call<Echo>("echo", {.to = To::owner});
@@ -77,7 +85,7 @@ Schema make_schema() {
 
 /// Movers circle in and out of view, while players send input and have their calls answered.
 struct Laps {
-  Schema schema = make_schema();
+  Schema schema;
   std::shared_ptr<io::VirtualClock> clock = std::make_shared<io::VirtualClock>();
   Server server;
   std::vector<ActorId> movers;
@@ -85,9 +93,11 @@ struct Laps {
   std::size_t seated = 0;
   std::uint64_t spawns = 0;
   std::uint64_t echoes = 0;
+  std::uint64_t rewinds = 0;
 
-  explicit Laps(const ServerConfig& config)
-      : server(engine::make_server(schema, config,
+  Laps(const ServerConfig& config, bool smooth)
+      : schema(make_schema(smooth)),
+        server(engine::make_server(schema, config,
                                    {.clock = clock, .drain_patience = std::chrono::seconds(5)})) {
     while (movers.size() < 2 * players) {
       movers.push_back(server.spawn(Mover{}));
@@ -114,6 +124,8 @@ struct Laps {
         server.possess(joined->player, movers[seated++]);
       } else if (event->call<Ping>() != nullptr) {
         server.call(event->actor(), Echo{});
+      } else if (event->call<Steer>() != nullptr) {
+        rewinds += server.rewind(event->actor(), event->player()) ? 1U : 0U;
       }
     }
     for (std::size_t index = 0; index < movers.size(); ++index) {
@@ -130,6 +142,7 @@ struct Laps {
     for (Client& client : clients) {
       if (const ActorId pawn = client.possessed()) {
         client.call(pawn, Input{1});
+        client.send_input(Steer{static_cast<int>(server.tick() % 2)});
         if (server.tick() % (lap / 4) == 0) {
           client.call(pawn, Ping{});
         }
@@ -145,20 +158,23 @@ struct Laps {
 
 TEST_CASE("a steady tick allocates nothing") {
   const auto [threads, budget] = GENERATE(std::pair(1U, 64'000U), std::pair(2U, 14'000U));
-  CAPTURE(threads, budget);
+  const bool smooth = GENERATE(false, true);
+  CAPTURE(threads, budget, smooth);
   Laps game({.server = {.listen = "127.0.0.1:0", .threads = threads},
-             .connection = {.bytes_per_second = budget}});
+             .connection = {.bytes_per_second = budget}},
+            smooth);
   game.run(8 * lap);
   REQUIRE(game.seated == players);
   REQUIRE(allocations > 0);
 
-  game.spawns = game.echoes = 0;
+  game.spawns = game.echoes = game.rewinds = 0;
   const std::uint64_t before = allocations;
   game.run(2 * lap);
   const std::uint64_t after = allocations;
   CHECK(after == before);
   CHECK(game.spawns > players);
   CHECK(game.echoes == 8 * players);
+  CHECK((game.rewinds > lap * players) == smooth);
 }
 
 }  // namespace

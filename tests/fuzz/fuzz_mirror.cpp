@@ -18,6 +18,7 @@ using namespace std::chrono_literals;
 using SharedLayout = std::shared_ptr<const schema::Layout>;
 
 struct Oddities {
+  Vec3 position{};
   Quat turn{};
   Vec3 speed{};
   float yaw = 0;
@@ -38,6 +39,8 @@ SharedLayout make_layout() {
         return bytes.size() != 3;
       });
   game.actor<Oddities>("oddities")
+      .interpolated()
+      .position(&Oddities::position)
       .rotation(&Oddities::turn)
       .field("speed", &Oddities::speed, Quantized{.min = -9, .max = 9})
       .field("yaw", &Oddities::yaw, Angle{}, {.notify_always = true})
@@ -84,6 +87,7 @@ void drain(replication::Mirror& mirror, Input& input) {
       wire::invariant(unit == nullptr || mirror.broken() || unit->items.size() <= 1U << 24U,
                       "an array keeps to its limit");
       static_cast<void>(mirror.world_position(event->actor()));
+      static_cast<void>(mirror.shown_pose(event->actor()));
       replication::Replica* replica = mirror.find(event->actor());
       const unsigned choice = replica == nullptr ? 0 : input.byte();
       if (choice == 1) {
@@ -102,6 +106,7 @@ void run(const SharedLayout& layout, Input& input) {
   io::Time now{1h};
   for (Tick tick = 1; !input.empty(); ++tick) {
     const unsigned choice = input.byte();
+    mirror.set_view_time({.tick = (static_cast<double>(tick) * 1.25) - 3, .tick_rate = 30});
     if (choice % 8 < 6) {
       constexpr std::array kinds{Delivery::state, Delivery::state,      Delivery::state,
                                  Delivery::actor, Delivery::actor_last, Delivery::call};
