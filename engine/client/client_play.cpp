@@ -119,9 +119,10 @@ Status ClientCore::send_input_at(std::uint32_t own, void* input, Seat seat) {
 }
 
 void ClientCore::write_inputs() {
-  for (std::size_t seat = 0; seat < senders_.size(); ++seat) {
-    if (input_progress(static_cast<Seat>(seat)).actor && current_session() != nullptr &&
-        senders_[seat].write(timeline_, call_bits_)) {
+  for (std::size_t index = 0; index < senders_.size(); ++index) {
+    const auto seat = static_cast<Seat>(index);
+    const bool steers = input_progress(seat).actor && current_session() != nullptr;
+    while (steers && senders_[seat].write(seat, timeline_, call_bits_)) {
       // If there is no room, the next message repeats it.
       uplink_.channels().send(0, call_bits_.bytes(), clock_->now());
     }

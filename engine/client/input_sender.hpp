@@ -52,25 +52,28 @@ class InputSender {
       pending_.pop();
     }
     pending_.push(next_);
-    write_at_ = timeline.input_time();
+    ++unwritten_;
   }
 
   /// Writes a message if there is a new input, or an old one to repeat. Returns whether it did.
-  bool write(const Timeline& timeline, wire::BitBuffer& out) {
-    if (pending_.empty() || timeline.input_time() < write_at_) {
+  bool write(Seat seat, const Timeline& timeline, wire::BitBuffer& out) {
+    unwritten_ = std::min(unwritten_, pending_.size());
+    if (pending_.empty() || (unwritten_ == 0 && timeline.input_time() < repeat_at_)) {
       return false;
     }
     // Later than the next input, which a steady game sends in its place.
-    write_at_ = timeline.input_time() + 2;
+    repeat_at_ = timeline.input_time() + 2;
     out.clear();
-    replication::write_inputs(actor_, pending_, out);
+    const std::size_t first = pending_.size() - std::max<std::size_t>(unwritten_, 1);
+    unwritten_ = pending_.size() - replication::write_inputs(actor_, seat, pending_, first, out);
     return true;
   }
 
  private:
   ActorId actor_{};
   double due_at_ = 0;
-  double write_at_ = 0;
+  double repeat_at_ = 0;
+  std::size_t unwritten_ = 0;  ///< The last of `pending_`.
   replication::Input next_;
   wire::Ring<replication::Input> pending_;
 };

@@ -8,6 +8,8 @@ namespace {
 
 /// No further input is added to a message of this size.
 constexpr std::size_t full_message_bytes = 400;
+/// What an input takes besides its arguments, and so does the head.
+constexpr std::size_t most_overhead_bytes = 24;
 
 void read_arguments(wire::BitReader& reader, const schema::Layout& layout, Input& input) {
   input.arguments.clear();
@@ -25,14 +27,22 @@ void read_arguments(wire::BitReader& reader, const schema::Layout& layout, Input
 
 }  // namespace
 
-void write_inputs(ActorId actor, const wire::Ring<Input>& inputs, wire::BitBuffer& out) {
-  const Input& newest = inputs[inputs.size() - 1];
-  write_call_head({.call = newest.call, .target = {.actor = actor}}, out);
+std::size_t write_inputs(ActorId actor, Seat seat, const wire::Ring<Input>& inputs,
+                         std::size_t first, wire::BitBuffer& out) {
+  std::size_t end = first + 1;
+  for (std::size_t bytes = most_overhead_bytes; end != inputs.size(); ++end) {
+    bytes += most_overhead_bytes + inputs[end].arguments.bytes().size();
+    if (bytes >= full_message_bytes) {
+      break;
+    }
+  }
+  const Input& newest = inputs[end - 1];
+  write_call_head({.call = newest.call, .target = {.actor = actor, .key = seat}}, out);
   out.number(newest.number);
   out.number(newest.shown);
   out.number(newest.lead);
   out.append(newest.arguments);
-  for (std::size_t index = inputs.size() - 1; index != 0 && out.bytes().size() < full_message_bytes;
+  for (std::size_t index = end - 1; index != 0 && out.bytes().size() < full_message_bytes;
        --index) {
     const Input& later = inputs[index];
     const Input& input = inputs[index - 1];
@@ -47,6 +57,7 @@ void write_inputs(ActorId actor, const wire::Ring<Input>& inputs, wire::BitBuffe
     }
   }
   out.flag(false);
+  return end;
 }
 
 std::span<const Input> InputReader::read(wire::BitReader& reader, const schema::Layout& layout,

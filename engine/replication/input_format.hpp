@@ -3,8 +3,9 @@
 // | call head | number:number | shown:number | lead:number | arguments | ( 1 earlier )* | 0 |
 // Earlier: | shown, less than the last:number | lead:number | same:1 | call:gamma | arguments |
 //
-// The call head names the newest input's call, and the actor. With `same`, the last two are left
-// out, and are those of the input before it in the message.
+// The call head names the newest input's call and the actor, and has the seat in place of a
+// subobject's key. With `same`, the last two are left out, and are those of the input before it in
+// the message.
 #pragma once
 
 #include <algorithm>
@@ -35,8 +36,10 @@ struct Input {
   wire::BitBuffer arguments{};
 };
 
-/// As many of the last inputs as are worth a packet's room. Their numbers have no gap.
-void write_inputs(ActorId actor, const wire::Ring<Input>& inputs, wire::BitBuffer& out);
+/// One message that holds the input at `first`, as many after it as fit, and then as many before.
+/// Returns where those that it holds end. The numbers of `inputs` have no gap.
+std::size_t write_inputs(ActorId actor, Seat seat, const wire::Ring<Input>& inputs,
+                         std::size_t first, wire::BitBuffer& out);
 
 class InputReader {
  public:

@@ -5,12 +5,17 @@
 
 namespace throng::engine {
 
-InputBuffer::InputBuffer(std::uint32_t tick_rate, Tick tick)
+InputBuffer::InputBuffer(std::uint32_t tick_rate)
     : window_(replication::input_window(tick_rate)),
       span_ticks_(window_ / 2),
-      tolerated_(std::max<std::size_t>(2, window_ / 10)),
-      planned_at_(tick - 1),
-      credit_(window_ / 4) {}
+      tolerated_(std::max<std::size_t>(2, window_ / 10)) {}
+
+void InputBuffer::restart(Tick tick) {
+  queue_.clear();
+  planned_at_ = tick;
+  quota_ = 0;
+  credit_ = 0;  // It earns a round trip's worth before the first input can come.
+}
 
 void InputBuffer::add(const replication::Input& input, Tick tick) {
   if (queue_.size() == window_) {

@@ -20,13 +20,14 @@ class InputBuffer {
     Tick arrived = 0;
   };
 
-  InputBuffer(std::uint32_t tick_rate, Tick tick);
+  explicit InputBuffer(std::uint32_t tick_rate);
 
+  /// Empties it. From the next tick on, take() is called in each.
+  void restart(Tick tick);
   /// Its number is above received(). A full buffer drops its oldest.
   void add(const replication::Input& input, Tick tick);
   /// The next of this tick, or null. Valid until the next add().
   [[nodiscard]] const Entry* take(Tick tick);
-  void clear() { queue_.clear(); }
 
   [[nodiscard]] std::uint64_t received() const { return entry_.input.number; }
 
@@ -38,9 +39,9 @@ class InputBuffer {
   std::size_t tolerated_;   ///< More than this in reserve for one span is too many.
   wire::Ring<Entry> queue_;
   Entry entry_;  ///< The last one added.
-  Tick planned_at_;
+  Tick planned_at_ = 0;
   std::size_t quota_ = 0;   ///< What is left of this tick's.
-  std::size_t credit_;      ///< Ticks that have gone without an input.
+  std::size_t credit_ = 0;  ///< Ticks that have gone without an input.
   std::size_t excess_ = 0;  ///< Inputs that are to be caught up with.
   /// The smallest reserve in each of the last spans.
   std::array<std::size_t, 8> lows_{};

@@ -17,19 +17,12 @@ void Inputs::receive(std::uint32_t connection, const replication::CallHead& head
                      wire::BitReader& reader) {
   // An honest client's input can cross a change of possession on its way.
   const replication::Actor* actor = world_.find(head.target.actor);
-  if (!reader.check(head.target.key == 0) || actor == nullptr || !actor->owner.possessed ||
-      actor->owner.connection != connection ||
-      !world_.layout().classes[actor->class_index].last_input) {
+  if (actor == nullptr || !actor->owner.possessed || actor->owner.connection != connection ||
+      actor->owner.seat != head.target.key || !has_stream(actor->owner.player) ||
+      streams_[actor->owner.player.slot].actor != head.target.actor) {
     return;
   }
-  const PlayerId player = actor->owner.player;
-  if (!has_stream(player)) {
-    streams_.resize(std::max<std::size_t>(streams_.size(), player.slot + 1));
-    streams_[player.slot] = {.player = player, .buffer = InputBuffer(tick_rate_, tick_)};
-    turns_left_ = streams_.size();
-  }
-  Stream& stream = streams_[player.slot];
-  stream.actor = head.target.actor;
+  Stream& stream = streams_[actor->owner.player.slot];
   const std::span inputs =
       reader_.read(reader, world_.layout(), head.call, stream.buffer->received(),
                    replication::input_window(tick_rate_));
@@ -63,20 +56,23 @@ std::optional<Inputs::Due> Inputs::next() {
 }
 
 void Inputs::restart(PlayerId player, replication::ActorIndex actor) {
-  std::uint64_t received = 0;
-  if (has_stream(player)) {
-    InputBuffer& buffer = *streams_[player.slot].buffer;
-    buffer.clear();
-    received = buffer.received();
+  if (!world_.layout().classes[world_.actor(actor).class_index].last_input) {
+    return;
   }
-  mark(actor, received);
+  if (!has_stream(player)) {
+    streams_.resize(std::max<std::size_t>(streams_.size(), player.slot + 1));
+    streams_[player.slot] = {.player = player, .buffer = InputBuffer(tick_rate_)};
+    turns_left_ = streams_.size();
+  }
+  Stream& stream = streams_[player.slot];
+  stream.actor = world_.id(actor);
+  stream.buffer->restart(tick_);
+  mark(actor, stream.buffer->received());
 }
 
 void Inputs::mark(replication::ActorIndex actor, std::uint64_t number) {
   const schema::ClassLayout& layout = world_.layout().classes[world_.actor(actor).class_index];
-  if (layout.last_input) {
-    schema::store_mark(layout, *layout.last_input, world_.edit(actor), number);
-  }
+  schema::store_mark(layout, *layout.last_input, world_.edit(actor), number);
 }
 
 Sight Inputs::sight(PlayerId player) const {

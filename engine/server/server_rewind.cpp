@@ -69,7 +69,7 @@ std::optional<Pose> Server::rewind(ActorId actor, PlayerId player,
   }
   const Slot* slot = &view.slots()[*view.slots().find(actor.slot)];
   const Belief belief = belief_of(*core_, player, viewer.connection);
-  if (slot->has(Slot::any_pause | Slot::rejected) ||
+  if (!slot->has(Slot::known) || slot->has(Slot::any_pause | Slot::rejected) ||
       static_cast<double>(found.born) > belief.known) {
     return std::nullopt;
   }

@@ -75,7 +75,7 @@ void run(Input& input) {
       return;
     }
     wire::invariant(server.possessed(event.player()) == event.actor(), "only a possessor steers");
-    wire::invariant(++inputs <= server.tick() - start + 8, "no client gains speed");
+    wire::invariant(++inputs <= server.tick() - start, "no client gains speed");
     server.edit<Runner>(event.actor())->position.x += 1;
     const std::optional pose = server.rewind(runners[0], event.player(),
                                              point ? std::optional(point->shown_at) : std::nullopt);

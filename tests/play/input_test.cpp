@@ -74,7 +74,7 @@ void forge(Client& client, ActorId actor, std::uint64_t last, std::uint64_t coun
     inputs.push(input);
   }
   wire::BitBuffer bits;
-  replication::write_inputs(actor, inputs, bits);
+  replication::write_inputs(actor, 0, inputs, inputs.size() - 1, bits);
   core.with_uplink([&](engine::Uplink& uplink) {
     uplink.channels().send(0, bits.bytes().first(bits.bytes().size() - cut_bytes), core.now());
   });
@@ -184,11 +184,57 @@ TEST_CASE("a client gains no speed by sending more inputs") {
   std::uint64_t last = 0;
   match.on_frame = [&](Client&) { forge(client, client.possessed(), last += 5, 5); };
   match.run(10s);
-  CHECK(match.applied.size() == Approx(10 * 30).margin(8));
+  // It has gone without for the second since it joined.
+  CHECK(match.applied.size() == Approx(11 * 30).margin(3));
   std::map<Tick, int> per_tick;
   for (const Match::Applied& input : match.applied) {
     CHECK(++per_tick[input.tick] <= 2);
   }
+}
+
+TEST_CASE("inputs that are saved up across a change of possession come two to a tick at most") {
+  Match match;
+  Client& client = match.join();
+  forge(client, client.possessed(), 1, 1);
+  match.run(1s);
+  match.server.possess(match.players[0], match.server.spawn(Pawn{}));
+  match.run(2s);
+  forge(client, client.possessed(), 31, 30);
+  match.run(2s);
+  REQUIRE(match.applied.size() == 31);
+  CHECK(match.applied.back().tick - match.applied[1].tick >= 14);
+}
+
+TEST_CASE("an outage before the first input leaves no lasting delay") {
+  Drive drive;
+  drive.match.server.possess(drive.match.players[0], drive.match.server.spawn(Pawn{}));
+  drive.idle = true;
+  drive.match.run(100ms);
+  drive.idle = false;
+  drive.match.network.set_faults({.loss_ratio = 1});
+  drive.match.run(900ms);
+  drive.match.network.set_faults(steady_link);
+  drive.match.run(8s);
+  CHECK(drive.in_flight() < 8);
+}
+
+TEST_CASE("large inputs that are due together all arrive") {
+  Schema schema = match_schema();
+  schema.dynamic_input("essay").field<std::string>("text");
+  Match match({}, schema);
+  Client& client = match.join(schema);
+  std::string sent;
+  std::string heard;
+  match.on_event = [&](const Event& event) { heard += event.argument<std::string>("text")->at(0); };
+  REQUIRE(client.input_progress().due);
+  match.run(1s);
+  for (char letter = 'a'; client.input_progress().due; ++letter) {
+    client.call_named(client.possessed(), "essay", {{"text", std::string(200, letter)}});
+    sent += letter;
+  }
+  match.run(1s);
+  CHECK(sent.size() == 8);
+  CHECK(heard == sent);
 }
 
 TEST_CASE("a client gains little by lying about what it showed") {
@@ -305,6 +351,7 @@ TEST_CASE("inputs follow possession, and none reaches an actor that it was not m
 
 TEST_CASE("two seats have a stream each") {
   Drive drive({.faults = poor_link});
+  drive.match.run(3s);
   Driver guest(drive.client.add_player({}));
   guest.steer = [](std::uint32_t) { return Move{.y = 1}; };
   drive.match.on_frame = [&](Client& client) {
@@ -315,6 +362,17 @@ TEST_CASE("two seats have a stream each") {
   CHECK(drive.driver.corrections + guest.corrections == 0);
   CHECK(drive.match.server.world_position(drive.client.possessed(1)).y == Approx(21).margin(2.5));
   CHECK(drive.in_flight() < 12);
+
+  // The guest's numbers are lower, and it takes over an actor for which higher ones are in flight.
+  const ActorId guests = drive.client.possessed(1);
+  drive.match.server.possess(drive.match.players[1], drive.pawn);
+  drive.match.server.possess(drive.match.players[0], guests);
+  drive.match.applied.clear();
+  drive.match.run(1s);
+  CHECK(std::ranges::all_of(drive.match.applied, [&](const Match::Applied& input) {
+    return input.actor == guests || (input.move.y == 1 && input.move.serial <= guest.sent);
+  }));
+  CHECK(drive.client.input_progress(1).applied < guest.sent);
   CHECK_THROWS_WITH(drive.client.input_progress(16), Catch::Contains("no seat 16"));
 }
 

@@ -430,6 +430,14 @@ TEST_CASE("a rewind goes back no further than the player's latency and the class
   watch.match.run(100ms);
   CHECK_FALSE(server.rewind(crate, player));
   CHECK_FALSE(server.rewind(watch.mover, player));
+
+  // Its spawn is still on the way.
+  watch.match.run(1s);
+  server.set_visibility(crate, player, Visibility::by_policy);
+  watch.match.run(70ms);
+  CHECK_FALSE(server.rewind(crate, player));
+  watch.match.run(1s);
+  CHECK(server.rewind(crate, player));
 }
 
 }  // namespace
