@@ -185,8 +185,8 @@ TEST_CASE("an actor starts and stops when it did, whichever packet is lost") {
       move();
       watch.match.ticks_to_lose = watch.match.server.tick() == lost_tick ? 1 : 0;
     };
-    // After a loss the link holds the next packet back for a tick, which costs up to one step.
-    CHECK(watch.worst_error(2s) < (lost == 0 ? 0.01 : 0.18));
+    // After a loss the link holds the next packet back for a tick, which costs part of a step.
+    CHECK(watch.worst_error(2s) < (lost == 0 ? 0.01 : 0.13));
     CHECK(watch.shown().position == watch.client.get<Mover>(watch.mover)->position);
   }
 }
@@ -204,7 +204,7 @@ TEST_CASE("a rarely sent actor is extrapolated across a lost update") {
   watch.match.run(60s);
   std::ranges::sort(errors);
   CHECK(errors[errors.size() * 95 / 100] < 0.1);
-  CHECK(errors.back() < 5);
+  CHECK(errors.back() < 1.5);
 }
 
 TEST_CASE("a rarely sent actor does not slide from where it rested, and comes to rest") {
@@ -330,6 +330,7 @@ struct Duel : Watch {
     };
     match.run(5s);
     errors.clear();
+    denied = 0;
   }
 
   struct Sighting {
@@ -341,13 +342,16 @@ struct Duel : Watch {
     const std::optional pose =
         match.server.rewind(target, player, tells_time ? sighting.time : std::nullopt);
     const bool both = pose && sighting.pose;
-    errors.push_back(both ? distance(pose->position, sighting.pose->position)
-                          : (pose || sighting.pose ? 1e9 : 0));
+    errors.push_back(both ? distance(pose->position, sighting.pose->position) : (pose ? 1e9 : 0));
+    denied += sighting.pose && !pose ? 1 : 0;
   }
 
-  [[nodiscard]] double worst() const { return errors.empty() ? 1e9 : std::ranges::max(errors); }
+  [[nodiscard]] double worst(int may_deny = 0) const {
+    return errors.empty() || denied > may_deny ? 1e9 : std::ranges::max(errors);
+  }
 
   ActorId target;
+  int denied = 0;  ///< Inputs for which the client had the target, and the server gave no pose.
   bool tells_time = false;
   Driver driver;
   std::map<std::uint32_t, Sighting> saw;
@@ -374,6 +378,7 @@ TEST_CASE("the server rewinds to what the client showed") {
       duel.match.server.attach(duel.target, duel.mover);
       duel.match.run(1s);
       duel.errors.clear();
+      duel.denied = 0;
     }
     duel.path = [](double tick) { return circling(tick, 2); };
     duel.match.server.teleport(duel.mover);
@@ -388,7 +393,8 @@ TEST_CASE("the server rewinds to what the client showed") {
       sighting = {};
     }
     duel.match.run(1s);
-    CHECK(duel.worst() < 0.02);
+    // The server learns that the client has it at the end of the tick which brings that input.
+    CHECK(duel.worst(1) < 0.02);
     CHECK(duel.match.server.rewind(duel.target, duel.match.players[0]));
   }
   SECTION("for a class that is not interpolated") {
@@ -397,6 +403,7 @@ TEST_CASE("the server rewinds to what the client showed") {
     duel.match.on_tick = [&] { duel.match.server.edit<Crate>(duel.target)->position.x += 0.2F; };
     duel.match.run(1s);
     duel.errors.clear();
+    duel.denied = 0;
     duel.match.run(2s);
     CHECK(duel.worst() < 0.02);
   }
