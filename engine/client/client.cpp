@@ -103,7 +103,7 @@ Seat Client::add_player(const Login& login) {
   check_login(login);
   return core_->with_uplink([&](Uplink& uplink) {
     auto& seats = uplink.offer().seats;
-    auto* const free = std::ranges::find_if(seats, [](const auto& seat) { return !seat; });
+    const auto free = std::ranges::find_if(seats, [](const auto& seat) { return !seat; });
     if (uplink.session() == nullptr || free == seats.end()) {
       throw Error(free == seats.end() ? "add_player: all 16 seats are taken"
                                       : "add_player: the client is not loading or playing");

@@ -376,7 +376,20 @@ std::optional<Vec3> Mirror::world_position(ActorId actor) const {
   return std::nullopt;
 }
 
-Shown Mirror::shown(const Replica& replica) const {
+void Mirror::start_trails() {
+  if (std::exchange(keeps_trails_, true)) {
+    return;
+  }
+  for (const auto& [key, replica] : by_id_) {
+    if (replica->stage == Replica::Stage::alive && replica->layout->interpolation) {
+      replica->more().trail = std::make_unique<Trail>(*replica->layout);
+      replica->extras->trail->record(replica->state, tick_, replica->extras->carrier, view_);
+    }
+  }
+}
+
+Shown Mirror::shown(const Replica& replica) {
+  start_trails();
   const ActorId carrier = replica.extras ? replica.extras->carrier : ActorId{};
   if (!replica.extras || !replica.extras->trail) {
     return {.state = replica.state, .carrier = carrier};
@@ -391,7 +404,7 @@ Shown Mirror::shown(const Replica& replica) const {
   return trail.show(replica.state, view_);
 }
 
-std::optional<Pose> Mirror::shown_pose(ActorId actor) const {
+std::optional<Pose> Mirror::shown_pose(ActorId actor) {
   Placement placement;
   for (std::size_t depth = 0; depth <= by_id_.size(); ++depth) {
     const Replica* replica = find(actor);
@@ -408,7 +421,8 @@ std::optional<Pose> Mirror::shown_pose(ActorId actor) const {
   return std::nullopt;
 }
 
-std::optional<double> Mirror::shown_time(ActorId actor) const {
+std::optional<double> Mirror::shown_time(ActorId actor) {
+  start_trails();
   const Replica* replica = find(actor);
   return replica != nullptr && replica->extras && replica->extras->trail
              ? std::optional(replica->extras->trail->time(view_))

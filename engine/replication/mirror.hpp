@@ -64,10 +64,11 @@ class Mirror final : private schema::Resolver {
   [[nodiscard]] ActorId possessed(Seat seat) const;
   [[nodiscard]] ActorId torn_off() const { return torn_off_; }
   [[nodiscard]] std::optional<Vec3> world_position(ActorId actor) const;
-  /// These three are of the view's time, for an actor whose class is interpolated.
-  [[nodiscard]] Shown shown(const Replica& replica) const;
-  [[nodiscard]] std::optional<Pose> shown_pose(ActorId actor) const;
-  [[nodiscard]] std::optional<double> shown_time(ActorId actor) const;
+  /// These three are of the view's time, for an actor whose class is interpolated. No trail is kept
+  /// until one of them is first used, so a client that draws nothing does not pay for any.
+  [[nodiscard]] Shown shown(const Replica& replica);
+  [[nodiscard]] std::optional<Pose> shown_pose(ActorId actor);
+  [[nodiscard]] std::optional<double> shown_time(ActorId actor);
   [[nodiscard]] std::string_view asset_name(AssetId asset) const;
   [[nodiscard]] const schema::Layout& layout() const { return *layout_; }
 
@@ -113,6 +114,7 @@ class Mirror final : private schema::Resolver {
 
   // mirror.cpp: what comes next, and what must wait.
   void tidy();
+  void start_trails();
   void take_state();
   void take_update(std::uint32_t slot, wire::BitReader& reader);
   void take_message(const link::Letter& letter);
@@ -148,6 +150,7 @@ class Mirror final : private schema::Resolver {
   bool report_updates_;
   bool lacks_level_ = false;
   bool broken_ = false;
+  bool keeps_trails_ = false;
   Tick tick_ = 0;  ///< Of what is being applied.
   std::uint64_t updates_applied_ = 0;
   std::vector<Note> notes_;

@@ -75,7 +75,7 @@ void Mirror::apply(Replica& replica, ActorMessage kind, wire::BitReader& reader)
     note(body_of(replica), EventBox(Whole{replica.id}));
   } else if (const bool paused = kind == ActorMessage::paused; paused != replica.paused) {
     replica.paused = paused;
-    if (paused && replica.layout->interpolation) {
+    if (paused && keeps_trails_ && replica.layout->interpolation) {
       replica.extras->trail->halt();
     }
     note(body_of(replica), EventBox(Paused{.actor = replica.id, .paused = paused}));
@@ -116,7 +116,7 @@ void Mirror::apply_update(Replica& replica, const UpdateHead& head, wire::BitRea
   if (head.carrier && std::exchange(replica.more().carrier, *head.carrier) != *head.carrier) {
     note(body, EventBox(Attached{.actor = replica.id, .parent = *head.carrier}));
   }
-  if (layout.interpolation) {
+  if (keeps_trails_ && layout.interpolation) {
     replica.extras->trail->record(replica.state, tick_, replica.extras->carrier, view_);
   }
   if (head.has_subobjects) {
@@ -153,7 +153,7 @@ bool Mirror::give_birth(Replica& replica, const SpawnHead& spawn) {
   }
   replica.create_state();
   replica.stage = Replica::Stage::alive;
-  if (layout.interpolation) {
+  if (keeps_trails_ && layout.interpolation) {
     replica.more().trail = std::make_unique<Trail>(layout);
   }
   if (is_placed) {

@@ -172,12 +172,18 @@ class Client {
   // Input. Predictor, in <throng/predictor.hpp>, is built on these three.
 
   [[nodiscard]] InputProgress input_progress(Seat seat = 0) const;
-  /// Queues the seat's next input, and rounds `input` to what the server will get. Gives `gone`
-  /// while there is no actor to steer, `queue_full` while no input is due, and `too_large` past
-  /// 256 bytes. Throws Error unless the struct is an input of the schema.
+  /// Queues the seat's next input, and rounds `input`, unless const, to what the server will get.
+  /// Gives `gone` while there is no actor to steer, and `queue_full` while no input is due.
+  /// `too_large`, past 256 bytes, and `unsupported` use up the turn. Throws Error unless the struct
+  /// is an input of the schema.
   template <class Input>
   Status send_input(Input&& input, Seat seat = 0) {
-    return send_input_erased(detail::type_key<std::remove_reference_t<Input>>(), &input, seat);
+    using Plain = std::remove_cvref_t<Input>;
+    if constexpr (std::is_const_v<std::remove_reference_t<Input>>) {
+      return send_input(Plain(input), seat);
+    } else {
+      return send_input_erased(detail::type_key<Plain>(), &input, seat);
+    }
   }
   /// Gives `predicted` each field of the actor from which it differs by more than quantizing
   /// explains, and returns whether there was one. False unless get<T>() gives the actor.

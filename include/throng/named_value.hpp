@@ -21,10 +21,11 @@ struct ErasedValue {
 class NamedValue {
  public:
   template <class V>
-  NamedValue(std::string field, V given)
-      : erased_{.name = std::move(field),
-                .key = detail::type_key<V>(),
-                .value = std::make_shared<const V>(std::move(given))} {}
+  NamedValue(std::string field, V given) {
+    erased_.name = std::move(field);
+    erased_.key = detail::type_key<V>();
+    erased_.value = std::make_shared<const V>(std::move(given));
+  }
   NamedValue(std::string field, const char* text)
       : NamedValue(std::move(field), std::string(text)) {}
 

@@ -25,7 +25,7 @@ struct FieldOptions {
   std::uint8_t audience_number = 0;
   /// The client gets a Changed event when an update gives this field another value.
   bool notify = false;
-  /// The same whenever it arrives, even with the value that it had.
+  /// The same whenever it arrives, even with the value that it had. One change may arrive again.
   bool notify_always = false;
   /// For an array. Further items are left out, and that is counted as a clamp.
   std::uint32_t max_items = 1024;

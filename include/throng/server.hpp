@@ -160,7 +160,8 @@ class Server {
   void teleport(ActorId actor);
   /// Where the actor was on the player's screen when they made the input that was last polled, or
   /// at `shown_at`, which is what their Client::interpolated_time() gave. A time that the player's
-  /// latency cannot explain is clamped. Nothing if they did not have the actor then.
+  /// latency cannot explain is clamped. Nothing if the actor had not spawned then, or is not now
+  /// on their client, or is paused for them.
   /// Throws Error unless its class is rewindable().
   [[nodiscard]] std::optional<Pose> rewind(ActorId actor, PlayerId player,
                                            std::optional<double> shown_at = {}) const;

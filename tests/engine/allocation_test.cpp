@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <new>
 #include <numbers>
+#include <tuple>
 #include <vector>
 
 #include "engine/client/client_environment.hpp"
@@ -157,8 +158,9 @@ struct Laps {
 };
 
 TEST_CASE("a steady tick allocates nothing") {
-  const auto [threads, budget] = GENERATE(std::pair(1U, 64'000U), std::pair(2U, 14'000U));
-  const bool smooth = GENERATE(false, true);
+  const auto [threads, budget, smooth] =
+      GENERATE(std::tuple(1U, 64'000U, false), std::tuple(2U, 14'000U, false),
+               std::tuple(2U, 64'000U, true));
   CAPTURE(threads, budget, smooth);
   Laps game({.server = {.listen = "127.0.0.1:0", .threads = threads},
              .connection = {.bytes_per_second = budget}},

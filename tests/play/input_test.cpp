@@ -159,7 +159,8 @@ TEST_CASE("a client that was held up makes good a quarter of a second") {
   const std::uint32_t before = drive.driver.sent;
   drive.driver.frame(drive.client);
   CHECK(drive.driver.sent - before == 8);
-  CHECK(drive.client.send_input(Move{}) == Status::queue_full);
+  const Move early;
+  CHECK(drive.client.send_input(early) == Status::queue_full);
 }
 
 TEST_CASE("the last input is repeated until it arrives, though no other follows") {

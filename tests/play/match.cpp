@@ -83,6 +83,8 @@ void Match::run(std::chrono::nanoseconds time) {
       client.update();
       while (client.poll() != nullptr) {
       }
+      // As a game that draws from its first frame.
+      static_cast<void>(client.interpolated_pose(client.possessed()));
       if (on_frame) {
         on_frame(client);
       }
