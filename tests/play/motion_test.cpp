@@ -64,9 +64,9 @@ TEST_CASE("at 100 ms and 5% loss, movers are within 10 cm and a predicted pawn i
   const std::uint64_t seed = GENERATE(1U, 2U, 3U, 4U, 5U);
   CAPTURE(seed);
   Match match({.seed = seed, .faults = poor_link});
-  std::vector<ActorId> movers;
-  for (int number = 0; number < 4; ++number) {
-    movers.push_back(match.server.spawn(circling(0, number)));
+  std::vector<ActorId> movers(4);
+  for (int number = 0; ActorId& mover : movers) {
+    mover = match.server.spawn(circling(0, number++));
   }
   // Where the server had each actor in each tick.
   std::map<ActorId, std::map<Tick, Vec3>> paths;
