@@ -55,7 +55,7 @@ void check_items(const void* items, std::uint64_t count, const char* name);
 
 template <class T>
 std::span<const T> items_of(const T* items, std::uint64_t count, const char* name) {
-  check_items(items, count, name);
+  check_items(static_cast<const void*>(items), count, name);
   return {items, static_cast<std::size_t>(count)};
 }
 inline std::span<const std::byte> bytes_of(const void* data, std::uint64_t size, const char* name) {

@@ -284,8 +284,9 @@ TEST_CASE("a C++ client with a ticket joins a C server and reads every type") {
 
   const Game game;
   const char* const keys = key.data();
-  const auto owned = game.make_server("[tickets]\nserver_id = '" + server_id + "'",
-                                      {.ticket_keys = {.items = &keys, .count = 1}});
+  const auto owned =
+      game.make_server("[tickets]\nserver_id = '" + server_id + "'",
+                       {.ticket_keys = {.items = static_cast<const void*>(&keys), .count = 1}});
   throng_server* server = owned.get();
   std::uint32_t asset = 0;
   ok(throng_server_asset(server, "oak", &asset));

@@ -420,7 +420,8 @@ TEST_CASE("a game in C carries its own datagrams, and loses some") {
   // The settings alone would be refused, as a transport needs tickets or `open`.
   const std::array arguments{"--set", "server.listen=", "--set", "server.open=true"};
   const auto server = game.make_server(
-      "", {.arguments = {arguments.data(), arguments.size()}, .transport = ends[0]});
+      "", {.arguments = {static_cast<const void*>(arguments.data()), arguments.size()},
+           .transport = ends[0]});
   const auto client = game.make_client({.transport = ends[1]});
   CHECK_THROWS_WITH(game.make_client({.transport = ends[1]}), Catch::Contains("serves another"));
   ok(throng_client_connect(client.get(), "peer#1", nullptr));
