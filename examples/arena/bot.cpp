@@ -14,7 +14,7 @@ constexpr std::array remarks{"hold the middle", "who took my medkit?", "rockets 
 }  // namespace
 
 Bot::Bot(throng::Client client, std::uint32_t number)
-    : client_(std::move(client)), dice_(number * 2'654'435'761U), goal_(random_place(dice_)) {}
+    : client_(std::move(client)), dice_(number * 2'654'435'761U), goal_x_(random_place(dice_).x) {}
 
 std::string Bot::name(std::uint32_t number) {
   constexpr std::array starts{"Ka", "Vo", "Ri", "Ze", "Mu", "Ta", "Ny", "Jo", "Pe", "Lu", "Bri"};
@@ -59,9 +59,9 @@ Controls Bot::act(const Fighter& self) {
 void Bot::plan(const Fighter& self) {
   target_ = {};
   float nearest = rifle_range;
-  Vec3 way = goal_ - self.position;
+  Vec3 way{goal_x_ - self.position.x, 0};
   if (length(way) < 8) {
-    goal_ = random_place(dice_);
+    goal_x_ = random_place(dice_).x;
   }
   for (const throng::ActorId actor : client_.actors()) {
     const Fighter* other = client_.get<Fighter>(actor);
@@ -78,14 +78,14 @@ void Bot::plan(const Fighter& self) {
     }
   }
   // Weave towards an enemy, and more or less straight to the goal. Either way, go round walls.
-  float degrees = degrees_of(way) + roll(dice_, -1, 1) * (target_ ? 120.0F : 20.0F);
+  float degrees = degrees_of(way) + roll(dice_, -1, 1) * (target_ ? 120.0F : 40.0F);
   for (int turn = 0; turn < 8 && free_distance(self.position, direction_of(degrees), 3) < 3;
        ++turn) {
     degrees += 45;
   }
   heading_ = direction_of(degrees) * 0.7F;
 
-  if (roll(dice_, 0, 3000) < 1) {
+  if (roll(dice_, 0, 6000) < 1) {
     client_.call(client_.possessed(), Say{.text = remarks[dice_() % remarks.size()]});
   }
 }

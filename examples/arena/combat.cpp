@@ -15,7 +15,7 @@ constexpr float rocket_stride = 24 * tick_seconds;
 constexpr int rocket_ticks = ticks_per_second;
 constexpr int respawn_ticks = 2 * ticks_per_second;
 constexpr int crate_count = 80;
-constexpr float home_width = 110;
+constexpr float home_width = 90;
 /// No fighter gets farther than this in the time that a rewind can undo.
 constexpr float rewind_margin = 5;
 

@@ -17,12 +17,13 @@ throng::ServerConfig make_config() {
   throng::Policy& policy = config.policy;
   policy.nodes["nearby"] = {.kind = throng::NodeKind::grid, .cell_size = 20};
   policy.nodes["radar"] = {.kind = throng::NodeKind::group};
-  // The window's corners are 37 m away. Beyond them, a fighter is only a dot on the radar.
+  // Bots are sent the fighters that they could shoot. A person's radar has them all, but beyond the
+  // window's corners, 37 m away, a fighter is only a dot and needs few updates.
   policy.classes["fighter"] = {.nodes = {"nearby", "radar"},
-                               .cull_distance = 40,
+                               .cull_distance = rifle_range,
                                .leave_margin = 4,
                                .rate = {{.distance = 40, .hz = 30}, {.distance = 60, .hz = 4}}};
-  policy.classes["rocket"] = {.nodes = {"nearby"}, .cull_distance = 45, .leave_margin = 4};
+  policy.classes["rocket"] = {.nodes = {"nearby"}, .cull_distance = 40, .leave_margin = 4};
   policy.classes["crate"] = {.nodes = {"nearby"}, .cull_distance = 40, .leave_margin = 4};
   return config;
 }

@@ -83,8 +83,8 @@ std::jthread start_bots(throng::Server& server, std::uint32_t count) {
   std::vector<arena::Bot> bots;
   bots.reserve(count);
   for (std::uint32_t number = 0; number < count; ++number) {
-    bots.emplace_back(
-        server.local_client({.keeper_thread = false}, {.name = arena::Bot::name(number)}), number);
+    bots.emplace_back(server.local_client(arena::Bot::config(), {.name = arena::Bot::name(number)}),
+                      number);
   }
   return std::jthread([bots = std::move(bots)](const std::stop_token& stop) mutable {
     while (!stop.stop_requested()) {
@@ -92,8 +92,7 @@ std::jthread start_bots(throng::Server& server, std::uint32_t count) {
       for (arena::Bot& bot : bots) {
         bot.update();
       }
-      std::this_thread::sleep_until(began +
-                                    std::chrono::milliseconds(1000) / arena::ticks_per_second);
+      std::this_thread::sleep_until(began + arena::Bot::frame_time);
     }
   });
 }

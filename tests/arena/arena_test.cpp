@@ -28,12 +28,12 @@ struct Party {
       REQUIRE(run_until([&] { return player.scene().notice.empty(); }));
     }
     for (std::uint32_t number = 0; number < bot_count; ++number) {
-      bots.emplace_back(connect({.name = Bot::name(number)}), number);
+      bots.emplace_back(connect({.name = Bot::name(number)}, Bot::config()), number);
     }
   }
 
-  throng::Client connect(const throng::Login& login) {
-    throng::Client client = network.make_client(schema);
+  throng::Client connect(const throng::Login& login, const throng::ClientConfig& config = {}) {
+    throng::Client client = network.make_client(schema, config);
     client.connect(server.address(), login);
     return client;
   }
@@ -47,8 +47,9 @@ struct Party {
     for (std::size_t index = 0; index < players.size(); ++index) {
       players[index].update(controls[index], tick_seconds);
     }
-    for (Bot& bot : bots) {
-      bot.update();
+    if (network.elapsed() >= bots_due) {
+      bots_due = network.elapsed() + Bot::frame_time;
+      std::ranges::for_each(bots, &Bot::update);
     }
   }
 
@@ -87,6 +88,7 @@ struct Party {
   std::deque<Player> players;
   std::array<Controls, 2> controls{};
   std::vector<Bot> bots;
+  std::chrono::nanoseconds bots_due{};
 };
 
 bool shows(const Scene& scene, Effect::Kind kind) {
