@@ -5,8 +5,14 @@
 #include <utility>
 
 namespace throng::io {
+namespace {
 
 static_assert(throng::Transport::max_datagram_bytes == max_datagram_bytes);
+
+/// A transport may throw at one peer's bad frame, and have good ones waiting behind it.
+constexpr int most_throws_in_a_row = 64;
+
+}  // namespace
 
 GameTransport::GameTransport(std::shared_ptr<throng::Transport> inner) : inner_(std::move(inner)) {}
 
@@ -22,7 +28,14 @@ auto GameTransport::guarded(Call call) noexcept {
 
 bool GameTransport::receive(Datagram& datagram) {
   const Time now = datagram.received_at;
-  const std::optional arrival = guarded([&] { return inner_->receive(datagram.buffer); });
+  std::optional<throng::Transport::Arrival> arrival;
+  bool answered = false;
+  for (int tries = 0; !answered && tries < most_throws_in_a_row; ++tries) {
+    answered = guarded([&] {
+      arrival = inner_->receive(datagram.buffer);
+      return true;
+    });
+  }
   if (!arrival) {
     earliest_arrival_ = now;
     return false;

@@ -6,6 +6,12 @@
 #include "io/address_hash.hpp"
 
 namespace throng::io {
+namespace {
+
+/// Longer than the patience for receive threads, since here the drain itself does their work.
+constexpr Duration longest_drain = std::chrono::milliseconds(10);
+
+}  // namespace
 
 TransportListener::TransportListener(std::shared_ptr<Transport> transport,
                                      std::shared_ptr<Clock> clock, std::size_t receivers)
@@ -28,8 +34,10 @@ void TransportListener::drain(Duration /*patience*/) {
   if (sink_ == nullptr) {
     return;
   }
+  const Time deadline = clock_->now() + longest_drain;
   Datagram datagram;
-  for (std::size_t count = 0; count < max_datagrams_per_drain && receive(datagram); ++count) {
+  for (std::size_t count = 0;
+       count < max_datagrams_per_drain && clock_->now() < deadline && receive(datagram); ++count) {
     const auto receiver = static_cast<std::size_t>(hash_address(datagram.path.peer) % receivers_);
     const DatagramView view = datagram.view();
     sink_->on_datagrams(receiver, {&view, 1}, datagram.received_at);

@@ -22,8 +22,8 @@ class TransportListener final : public Listener {
   [[nodiscard]] std::size_t receivers() const override { return receivers_; }
   void start(DatagramSink& sink) override;
   void stop() override;
-  /// Gives up after a fixed number of datagrams instead of after `patience`, so that a simulation
-  /// does not depend on the speed of the machine.
+  /// Gives up after a fixed number of datagrams or a fixed time on its own clock, instead of after
+  /// `patience`, so that a simulation does not depend on the speed of the machine.
   void drain(Duration patience) override;
   void send(std::span<const Datagram> datagrams) override;
 

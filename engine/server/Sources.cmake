@@ -14,5 +14,5 @@ throng_library(throng_server
     server/network_stats.cpp
     server/outlooks.cpp server/roster.cpp server/roster_mail.cpp server/server.cpp
     server/server_actors.cpp server/server_core.cpp server/server_relevancy.cpp
-    server/test_network.cpp
+    server/simulation.cpp server/test_network.cpp
   LINKS throng_client throng_io_server throng_scheduler throng_relevancy)

@@ -6,7 +6,7 @@
 
 #include "engine/client/client_environment.hpp"
 #include "engine/server/server_core.hpp"
-#include "io/udp_socket.hpp"
+#include "engine/server/simulation.hpp"
 
 namespace throng {
 
@@ -189,19 +189,23 @@ void Server::travel(std::string_view level, std::span<const ActorId> keep) {
 Client Server::local_client(const ClientConfig& config, const Login& login) {
   const auto [network, address] =
       core_->with_network([](Network& all) { return all.local_network(); });
-  const auto open = [network = network](const Address& server) -> std::shared_ptr<io::Transport> {
+  auto* simulation = dynamic_cast<engine::Simulation*>(core_->clock().get());
+  engine::ClientEnvironment environment = simulation != nullptr
+                                              ? simulation->client_environment(config)
+                                              : engine::with_defaults({.clock = core_->clock()});
+  environment.first_counter = core_->first_counter();
+  environment.open_transport = [network = network, open = environment.open_transport](
+                                   const Address& server) -> std::shared_ptr<io::Transport> {
     if (server.family == Address::Family::local) {
       return network->open({.family = Address::Family::local});
     }
-    return io::UdpSocket::any_for(server);
+    return open(server);
   };
   // It is the server's own build, so it cannot be of another version or lack its handlers.
   ClientConfig own = config;
   own.game_version = core_->config().server.game_version;
   own.packet_handlers = own.packet_handlers ? own.packet_handlers : core_->config().packet_handlers;
-  Client client = engine::make_client(
-      core_->game_schema(), own,
-      {.open_transport = open, .clock = core_->clock(), .first_counter = core_->first_counter()});
+  Client client = engine::make_client(core_->game_schema(), own, environment);
   client.connect(address, login);
   return client;
 }

@@ -68,6 +68,8 @@ TEST_CASE("on the test network a stalled game stays connected, unless it has no 
   Match match;
   Guest& kept = match.connect(match.server.address());
   const Guest& unkept = match.connect(match.server.address(), {.keeper_thread = false});
+  Guest& local = match.guests.emplace_back(Guest{.client = match.server.local_client()});
+  REQUIRE(match.admits(local));
   REQUIRE(match.admits(kept));
   REQUIRE(match.admits(unkept));
   const std::chrono::nanoseconds before = match.network.elapsed();
@@ -75,6 +77,7 @@ TEST_CASE("on the test network a stalled game stays connected, unless it has no 
   match.network.advance(30s);
   CHECK(match.network.elapsed() == before + 30s);
   CHECK(match.echoes(kept));
+  CHECK(match.echoes(local));
   CHECK(match.referee.departures == std::vector{CloseReason::timed_out});
 }
 
@@ -83,7 +86,7 @@ TEST_CASE("a test network and what it makes may end in any order") {
   std::optional server(network->make_server(match_schema()));
   std::optional guest(Guest{.client = network->make_client(match_schema())});
   const Address address = server->address();
-  const Client local = server->local_client({.keeper_thread = false});
+  const Client local = server->local_client();
   CHECK_THROWS_WITH(network->make_server(match_schema()), Contains("in use"));
   server.reset();
   guest.reset();

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <limits>
 #include <stdexcept>
+#include <thread>
 
 #include <throng/host/host.hpp>
 
@@ -36,6 +37,7 @@ class TestLine final : public Line {
 
   std::optional<Arrival> receive(std::span<std::byte> buffer) override {
     const std::unique_lock lock = enter();
+    std::this_thread::sleep_for(receive_time);
     std::optional arrival = endless ? endless : Line::receive(buffer);
     if (arrival) {
       arrival->age = age;
@@ -47,6 +49,7 @@ class TestLine final : public Line {
   std::uint64_t thrown = 0;
   std::optional<Arrival> endless;
   std::chrono::nanoseconds age{};
+  std::chrono::nanoseconds receive_time{};
   std::uint64_t bytes_with_headers = 0;
   std::atomic<bool> overlapped = false;
 
@@ -223,6 +226,23 @@ TEST_CASE("a transport that never runs dry or misstates sizes and ages holds up 
   relayed.line->endless.reset();
   CHECK(match.server.stats().traffic.drops[DropReason::bad_size] == 65'536);
   CHECK(match.echoes(guest));
+}
+
+TEST_CASE("a tick stops reading a slow transport after 10 ms, but not at its first throw") {
+  Switchboard board;
+  const auto line = std::make_shared<TestLine>(board, host_id);
+  line->endless = {.peer = 3};
+  line->receive_time = 1ms;
+  Server server(match_schema(), {.server = {.listen = "", .open = true}, .transport = line});
+  REQUIRE(server.begin_tick());
+  server.end_tick();
+  CHECK(server.stats().traffic.datagrams_received <= 10);
+
+  Relayed relayed;
+  relayed.line->endless = {.peer = 3};
+  relayed.line->throw_every = 10'000;
+  relayed.match.tick();
+  CHECK(relayed.match.server.stats().traffic.datagrams_received == 65'536);
 }
 
 TEST_CASE("the age of an arrival is left out of the round trip") {
