@@ -6,4 +6,4 @@ throng_test(tools_tests
   LINKS throng_bench throng_rig)
 target_include_directories(tools_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 set_source_files_properties(arena.cpp PROPERTIES
-  COMPILE_DEFINITIONS "THRONG_SCRIPT=\"${PROJECT_SOURCE_DIR}/examples/bots/arena.toml\"")
+  COMPILE_DEFINITIONS "THRONG_SCRIPT=\"${PROJECT_SOURCE_DIR}/examples/bots/shooter.toml\"")

@@ -107,7 +107,7 @@ void serve(Server& server, const Event& event);
 /// For a player who possesses nothing.
 void look_from_origin(Server& server, const Event& event);
 
-/// The text of examples/bots/arena.toml.
+/// The text of examples/bots/shooter.toml.
 [[nodiscard]] std::string example_script();
 
 /// The message of the Error that `run` throws, or nothing.
