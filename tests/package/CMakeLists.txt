@@ -31,7 +31,8 @@ function(package_test name script)
       "-Dsource=${PROJECT_SOURCE_DIR}" "-Dbuild=${PROJECT_BINARY_DIR}"
       "-Dprefix=${THRONG_TEST_PREFIX}" "-Dscratch=${CMAKE_CURRENT_BINARY_DIR}/${script}"
       "-Dgenerator=${CMAKE_GENERATOR}" "-Dcompiler=${CMAKE_CXX_COMPILER}"
-      "-Dversion=${PROJECT_VERSION}" -P "${CMAKE_CURRENT_SOURCE_DIR}/${script}.cmake")
+      "-Dlauncher=$<$<BOOL:${THRONG_CCACHE}>:${THRONG_CCACHE}>" "-Dversion=${PROJECT_VERSION}"
+      -P "${CMAKE_CURRENT_SOURCE_DIR}/${script}.cmake")
   set_tests_properties("${name}" PROPERTIES TIMEOUT 600 LABELS package_tests ${ARGN})
 endfunction()
 
@@ -42,3 +43,4 @@ package_test("a component needs only its own dependencies" components
   FIXTURES_REQUIRED throng_installed)
 package_test("a game can add the source as a subdirectory" subdirectory)
 package_test("a game can fetch the source from git" fetch)
+package_test("cpack makes a tarball and a .deb" cpack FIXTURES_REQUIRED throng_installed)

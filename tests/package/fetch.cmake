@@ -1,4 +1,4 @@
-# Fetches a client-only build, from a new repository that holds the source as it is now.
+# Fetches, builds and runs a client, from a new repository that holds the source as it is now.
 include("${CMAKE_CURRENT_LIST_DIR}/steps.cmake")
 
 set(origin "${scratch}/origin")
@@ -13,6 +13,9 @@ run(${git} add .)
 run(${git} commit --message=Source)
 
 without(absent ${tool_packages} ${server_packages})
-configure_game(-DFROM=git "-DSOURCE=file://${origin}" -DTHRONG_CLIENT_ONLY=ON ${absent})
+configure_game(-DFROM=git "-DSOURCE=file://${origin}" -DTHRONG_CLIENT_ONLY=ON ${absent}
+  "-DCMAKE_CXX_COMPILER_LAUNCHER=${launcher}")
 check_flags(client.cpp "${scratch}/build/_deps/throng-src/include")
-run("${CMAKE_COMMAND}" -E chdir "${scratch}/build" ${command} -fsyntax-only)
+set(ENV{CCACHE_BASEDIR} "${scratch}")
+run("${CMAKE_COMMAND}" --build "${scratch}/build" --target client --parallel 2)
+run("${scratch}/build/client")
