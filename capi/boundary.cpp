@@ -10,6 +10,8 @@
 namespace throng::capi {
 namespace {
 
+static_assert(sizeof(void*) == 8, "the structs of throng.h are laid out for 64-bit systems");
+
 constexpr std::uint64_t max_count = std::uint64_t{1} << 31U;
 constexpr std::uint32_t min_struct_bytes = 16;
 constexpr std::uint32_t max_struct_bytes = 4096;

@@ -100,7 +100,7 @@ throng_status throng_client_poll(throng_client* client, throng_event* event) {
     const Answer answer(event, "event");
     self.event = nullptr;
     while ((self.event = self.client.poll()) != nullptr) {
-      const schema::ClassLayout* layout = replication::data_of(*self.event).layout;
+      const schema::ClassLayout* layout = replication::class_of(replication::data_of(*self.event));
       const throng_event next =
           self.side.to_event(*self.event, layout == nullptr ? ClassId{} : layout->local);
       if (next.kind != 0) {
@@ -169,7 +169,8 @@ throng_status throng_client_get_info(throng_client* client, throng_client_info* 
     Answer(info, "info")
         .give({.state = static_cast<std::uint32_t>(self.client.state()),
                .server_time = self.client.server_time(),
-               .tick_rate = self.client.tick_rate()});
+               .tick_rate = self.client.tick_rate(),
+               .interpolated_time = self.client.interpolated_time()});
   });
 }
 

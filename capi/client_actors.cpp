@@ -46,7 +46,7 @@ Held of_event(const throng_client& self, bool previous) {
   if (object == nullptr) {
     refuse(previous ? "the last poll told of no change" : "the last poll told of no actor");
   }
-  return {.class_id = data->layout->local, .object = object};
+  return {.class_id = replication::class_of(*data)->local, .object = object};
 }
 
 }  // namespace

@@ -149,9 +149,10 @@ throng_event Side::to_event(const Event& event, ClassId id) {
                    .address = empty,
                    .user_id = empty,
                    .user_data = empty};
-  if (const detail::EventData& data = replication::data_of(event); data.call != nullptr) {
+  const detail::EventData& data = replication::data_of(event);
+  if (const schema::CallLayout* layout = replication::call_of(data)) {
     out.kind = THRONG_EVENT_CALL;
-    out.key = catalogue_.key_of_call(*data.call->local);
+    out.key = catalogue_.key_of_call(*layout->local);
     const Entry& call = catalogue_[out.key];
     std::byte* const arguments = loans_.lend(call.form.size);
     fields_of(call).export_from(data.arguments, arguments, loans_);

@@ -125,6 +125,11 @@ struct throng_schema {  // NOLINT(readability-identifier-naming)
   throng_key add_field(throng_key owner, const std::string& name, std::uint32_t type,
                        std::uint64_t offset, const throng_field_options& options) {
     Record& record = open_record(owner);
+    if (catalogue[owner].kind != Kind::object_class &&
+        (options.audience != 0 || options.audience_number != 0 || options.notify != 0)) {
+      refuse("field \"" + name + "\" of " + describe(catalogue[owner]) +
+             " cannot have an audience or notify: only the fields of a class can");
+    }
     const bool is_struct = type == THRONG_TYPE_STRUCT;
     Field field = make_field(
         name, is_struct ? struct_value(owner, options) : plain_value(type, options), options);

@@ -109,12 +109,15 @@ class ConfigWatch::Watcher {
     std::optional<Settings> settings{};
   };
 
-  Watcher(SettingsSources sources, Schema schema)
+  Watcher(SettingsSources sources, Schema schema, bool on_hangup)
       : sources_(std::move(sources)),
         schema_(std::move(schema)),
         read_(stamp_of(sources_.file), {}),
         first_(read_file()),
         keys_file_(first_.keys_file) {
+    if (on_hangup) {
+      hangups_.emplace();
+    }
     read_.second = stamp_of(keys_file_);
     thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
   }
@@ -139,7 +142,7 @@ class ConfigWatch::Watcher {
         !sleep.wait_for(sleep_lock, stop, look_interval, [&] { return stop.stop_requested(); })) {
       const Stamps now{stamp_of(sources_.file), stamp_of(keys_file_)};
       // Half a file is often valid TOML, so a change must first have stood still for one look.
-      if (std::exchange(previous, now) == now && (hangups_.take() || now != read_)) {
+      if (std::exchange(previous, now) == now && ((hangups_ && hangups_->take()) || now != read_)) {
         read_ = now;
         Reading reading = read_again();
         const std::scoped_lock lock(mutex_);
@@ -180,7 +183,7 @@ class ConfigWatch::Watcher {
   Stamps read_;
   const Settings first_;
   std::string keys_file_;
-  Hangups hangups_;
+  std::optional<Hangups> hangups_;
 
   std::mutex mutex_;
   std::optional<Reading> pending_;
@@ -188,8 +191,8 @@ class ConfigWatch::Watcher {
   std::jthread thread_;
 };
 
-ConfigWatch::ConfigWatch(SettingsSources sources, const Schema& schema)
-    : watcher_(std::make_unique<Watcher>(std::move(sources), schema)) {}
+ConfigWatch::ConfigWatch(SettingsSources sources, const Schema& schema, bool on_hangup)
+    : watcher_(std::make_unique<Watcher>(std::move(sources), schema, on_hangup)) {}
 
 ConfigWatch::~ConfigWatch() = default;
 

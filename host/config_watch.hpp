@@ -28,7 +28,7 @@ struct Reload {
 class ConfigWatch {
  public:
   /// Reads the file at once, as read_settings() does, and throws what that throws.
-  ConfigWatch(SettingsSources sources, const Schema& schema);
+  ConfigWatch(SettingsSources sources, const Schema& schema, bool on_hangup = true);
   ConfigWatch(const ConfigWatch&) = delete;
   ConfigWatch& operator=(const ConfigWatch&) = delete;
   /// Puts back the SIGHUP handler that it replaced.

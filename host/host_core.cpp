@@ -33,8 +33,9 @@ HostCore::HostCore(const Schema& schema, const host::HostOptions& options,
 }
 
 host::Settings HostCore::first_settings(const Schema& schema, host::SettingsSources sources) {
-  return sources.file.empty() ? read_settings(sources, &schema)
-                              : watch_.emplace(std::move(sources), schema).settings();
+  return sources.file.empty()
+             ? read_settings(sources, &schema)
+             : watch_.emplace(std::move(sources), schema, signals_ != nullptr).settings();
 }
 
 Server HostCore::make_server(const Schema& schema, const host::HostEnvironment& environment) {

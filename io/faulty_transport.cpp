@@ -50,17 +50,23 @@ bool FaultyTransport::receive(Datagram& datagram) {
   if (inward_->in_flight.pop(pulled_at_, datagram)) {
     return true;
   }
+  if (std::exchange(flooded_, false)) {
+    return false;
+  }
   pulled_at_ = clock_->now();
   send_due(pulled_at_);
   Datagram arrival;
-  for (std::size_t count = 0; count < max_datagrams_per_pull; ++count) {
+  std::size_t count = 0;
+  for (; count < max_datagrams_per_pull; ++count) {
     arrival.received_at = pulled_at_;
     if (!inner_->receive(arrival)) {
       break;
     }
     inward_->carry(arrival, arrival.received_at);
   }
-  return inward_->in_flight.pop(pulled_at_, datagram);
+  const bool found = inward_->in_flight.pop(pulled_at_, datagram);
+  flooded_ = found && count == max_datagrams_per_pull;
+  return found;
 }
 
 std::size_t FaultyTransport::send(std::span<const Datagram> datagrams) {

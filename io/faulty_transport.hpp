@@ -39,6 +39,7 @@ class FaultyTransport final : public Transport {
   std::unique_ptr<Direction> outward_;
   std::unique_ptr<Direction> inward_;
   Time pulled_at_{};
+  bool flooded_ = false;  ///< The last pull left some, so a reader must stop before the next.
 };
 
 }  // namespace throng::io

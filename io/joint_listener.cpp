@@ -17,9 +17,10 @@ bool is_for_peer(const Datagram& datagram) {
 class JointListener final : public Listener, private DatagramSink {
  public:
   JointListener(std::shared_ptr<Listener> sockets, std::shared_ptr<throng::Transport> transport,
-                std::shared_ptr<Clock> clock)
+                std::shared_ptr<Clock> clock, Duration tick_period)
       : transport_(std::make_shared<GameTransport>(std::move(transport))),
-        peers_(transport_, std::move(clock)),
+        peers_(transport_, std::move(clock), 1,
+               std::min(TransportListener::max_drain, tick_period / 3)),
         sockets_(std::move(sockets)) {}
   ~JointListener() override { stop(); }
 
@@ -90,12 +91,12 @@ class JointListener final : public Listener, private DatagramSink {
 
 std::shared_ptr<Listener> join_listeners(std::shared_ptr<Listener> sockets,
                                          std::shared_ptr<throng::Transport> transport,
-                                         std::shared_ptr<Clock> clock) {
+                                         std::shared_ptr<Clock> clock, Duration tick_period) {
   if (!transport) {
     return sockets;
   }
-  return std::make_shared<JointListener>(std::move(sockets), std::move(transport),
-                                         std::move(clock));
+  return std::make_shared<JointListener>(std::move(sockets), std::move(transport), std::move(clock),
+                                         tick_period);
 }
 
 }  // namespace throng::io

@@ -6,18 +6,14 @@
 #include "io/address_hash.hpp"
 
 namespace throng::io {
-namespace {
-
-/// Longer than the patience for receive threads, since here the drain itself does their work.
-constexpr Duration longest_drain = std::chrono::milliseconds(10);
-
-}  // namespace
 
 TransportListener::TransportListener(std::shared_ptr<Transport> transport,
-                                     std::shared_ptr<Clock> clock, std::size_t receivers)
+                                     std::shared_ptr<Clock> clock, std::size_t receivers,
+                                     Duration longest_drain)
     : transport_(std::move(transport)),
       clock_(std::move(clock)),
-      receivers_(std::max<std::size_t>(receivers, 1)) {}
+      receivers_(std::max<std::size_t>(receivers, 1)),
+      longest_drain_(longest_drain) {}
 
 void TransportListener::start(DatagramSink& sink) {
   const std::scoped_lock lock(sink_mutex_);
@@ -34,13 +30,15 @@ void TransportListener::drain(Duration /*patience*/) {
   if (sink_ == nullptr) {
     return;
   }
-  const Time deadline = clock_->now() + longest_drain;
+  const Time deadline = clock_->now() + longest_drain_;
   Datagram datagram;
-  for (std::size_t count = 0;
-       count < max_datagrams_per_drain && clock_->now() < deadline && receive(datagram); ++count) {
+  for (std::size_t count = 0; count < max_datagrams_per_drain && receive(datagram); ++count) {
     const auto receiver = static_cast<std::size_t>(hash_address(datagram.path.peer) % receivers_);
     const DatagramView view = datagram.view();
     sink_->on_datagrams(receiver, {&view, 1}, datagram.received_at);
+    if (clock_->now() >= deadline) {
+      return;
+    }
   }
 }
 

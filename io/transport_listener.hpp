@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -17,13 +18,13 @@ namespace throng::io {
 class TransportListener final : public Listener {
  public:
   TransportListener(std::shared_ptr<Transport> transport, std::shared_ptr<Clock> clock,
-                    std::size_t receivers = 1);
+                    std::size_t receivers = 1, Duration longest_drain = max_drain);
 
   [[nodiscard]] std::size_t receivers() const override { return receivers_; }
   void start(DatagramSink& sink) override;
   void stop() override;
-  /// Gives up after a fixed number of datagrams or a fixed time on its own clock, instead of after
-  /// `patience`, so that a simulation does not depend on the speed of the machine.
+  /// Gives up after a fixed number of datagrams or `longest_drain` on its own clock, instead of
+  /// after `patience`, so that a simulation does not depend on the speed of the machine.
   void drain(Duration patience) override;
   void send(std::span<const Datagram> datagrams) override;
 
@@ -31,6 +32,8 @@ class TransportListener final : public Listener {
   [[nodiscard]] ListenerStats stats() const override;
 
   static constexpr std::size_t max_datagrams_per_drain = 65'536;
+  /// Longer than the patience for receive threads, since here the drain itself does their work.
+  static constexpr Duration max_drain = std::chrono::milliseconds(10);
 
  private:
   [[nodiscard]] bool receive(Datagram& datagram);
@@ -38,6 +41,7 @@ class TransportListener final : public Listener {
   std::shared_ptr<Transport> transport_;
   std::shared_ptr<Clock> clock_;
   std::size_t receivers_;
+  Duration longest_drain_;
 
   std::mutex sink_mutex_;
   DatagramSink* sink_ = nullptr;

@@ -42,6 +42,7 @@ class ClientCore {
 
   /// An object of the actor's class, or null if it is not here.
   [[nodiscard]] const void* interpolated(ActorId actor) const;
+  [[nodiscard]] double view_tick() const { return timeline_.view().tick; }
   [[nodiscard]] InputProgress input_progress(Seat seat);
   /// By its index in own_layout(), with an object of that call, which it rounds.
   Status send_input_at(std::uint32_t own, void* input, Seat seat);
@@ -103,6 +104,7 @@ class ClientCore {
   engine::Timeline timeline_;
   std::uint64_t timed_connection_ = 0;
   std::vector<engine::InputSender> senders_;  ///< By seat, as far as one has been asked for.
+  std::uint64_t inputs_end_ = 0;              ///< In the queue of unreliable calls.
   replication::Reconciler reconciler_;
 
   std::mutex mutex_;

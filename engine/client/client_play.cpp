@@ -55,6 +55,7 @@ void for_each_predicted(const schema::Layout& own_layout, const replication::Rep
 void ClientCore::advance_timeline() {
   if (std::exchange(timed_connection_, uplink_.connections()) != uplink_.connections()) {
     timeline_ = {};
+    inputs_end_ = 0;
   }
   if (uplink_.tick_rate() != 0) {
     timeline_.advance(updated_at_, uplink_.server_time(updated_at_), uplink_.last_tick(),
@@ -119,12 +120,16 @@ Status ClientCore::send_input_at(std::uint32_t own, void* input, Seat seat) {
 }
 
 void ClientCore::write_inputs() {
+  // Each message repeats those before it, so a queue of them would keep itself full.
+  const bool clear =
+      current_session() != nullptr && uplink_.channels().calls().left() >= inputs_end_;
   for (std::size_t index = 0; index < senders_.size(); ++index) {
     const auto seat = static_cast<Seat>(index);
-    const bool steers = input_progress(seat).actor && current_session() != nullptr;
+    const bool steers = input_progress(seat).actor && clear;
     while (steers && senders_[seat].write(seat, timeline_, call_bits_)) {
       // If there is no room, the next message repeats it.
       uplink_.channels().send(0, call_bits_.bytes(), clock_->now());
+      inputs_end_ = uplink_.channels().calls().pushed();
     }
   }
 }
@@ -172,6 +177,10 @@ std::optional<Pose> Client::interpolated_pose(ActorId actor) const {
 
 std::optional<double> Client::interpolated_time(ActorId actor) const {
   return core_->mirror() == nullptr ? std::nullopt : core_->mirror()->shown_time(actor);
+}
+
+double Client::interpolated_time() const {
+  return std::max(0.0, core_->view_tick());
 }
 
 InputProgress Client::input_progress(Seat seat) const {

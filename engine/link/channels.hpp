@@ -55,6 +55,8 @@ class Channels {
   /// On a message channel, or as a call on lane 0. False if an unreliable one found no room.
   bool send(std::uint32_t lane, Bytes message, io::Time now);
   void send_actor(std::uint32_t slot, Bytes message, bool final = false);
+  /// The unreliable ones that wait on lane 0.
+  [[nodiscard]] const UnreliableQueue& calls() const { return lanes_[0].unreliable; }
 
   /// The slots below this have channels. A client learns of further ones as they are used.
   void grow_slots(std::uint32_t count);

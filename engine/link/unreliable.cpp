@@ -22,6 +22,7 @@ void UnreliableQueue::push(Bytes message, io::Time now) {
 void UnreliableQueue::pop() {
   bytes_.pop(messages_.front().size);
   messages_.pop();
+  ++left_;
   sent_bytes_ = 0;
 }
 

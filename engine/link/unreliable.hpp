@@ -29,6 +29,9 @@ class UnreliableQueue {
     return bytes_.size() - sent_bytes_ + (messages_.size() * 4);
   }
   [[nodiscard]] bool empty() const { return messages_.empty(); }
+  /// Counts of all its messages so far, and of those that were sent or dropped.
+  [[nodiscard]] std::uint64_t pushed() const { return left_ + messages_.size(); }
+  [[nodiscard]] std::uint64_t left() const { return left_; }
 
  private:
   struct Waiting {
@@ -43,6 +46,7 @@ class UnreliableQueue {
   wire::Ring<Waiting> messages_;
   wire::ByteQueue bytes_{4096};
   std::size_t sent_bytes_ = 0;  ///< Of the first message.
+  std::uint64_t left_ = 0;
   std::uint32_t dropped_ = 0;
   std::uint16_t serial_ = 0;
 };

@@ -5,5 +5,5 @@ target_sources(throng_server PRIVATE
 throng_library(throng_playback
   SOURCES
     cast.cpp playable.cpp playback.cpp recording_file.cpp replay.cpp scene.cpp stage.cpp
-    stage_actors.cpp
+    stage_actors.cpp stage_motion.cpp
   LINKS throng_server)

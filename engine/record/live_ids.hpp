@@ -16,6 +16,7 @@ class LiveIds {
     ActorId recorded{};
     ActorId live{};
     std::map<std::uint32_t, std::uint32_t> keys{};
+    std::uint64_t motion = 0;  ///< The recorded mark that was last played.
   };
 
   /// These two give none for what is not on the server.

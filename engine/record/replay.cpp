@@ -34,6 +34,7 @@ Replay::Replay(Server& server, Playback& playback)
 void Replay::advance() {
   const Tick elapsed = server_.tick() - last_tick_.value_or(server_.tick());
   last_tick_ = server_.tick();
+  stage_.halt(controls.speed == 0 || playback_.time() >= playback_.last_time());
   if (std::exchange(seeking_, false)) {
     stage_.seek(static_cast<Tick>(time_));
   } else {

@@ -29,6 +29,8 @@ class Stage {
   void play_to(Tick time);
   /// Goes straight there, without the calls in between. Clients keep the actors that stay.
   void seek(Tick time);
+  /// Tells clients that all motion has stopped, or goes on, so that they do not extrapolate.
+  void halt(bool halted);
 
   [[nodiscard]] Cast& cast() { return cast_; }
   [[nodiscard]] const LiveIds& ids() const { return ids_; }
@@ -44,6 +46,8 @@ class Stage {
   void spawn(const SceneActor& actor);
   void update_parts(const SceneActor& actor);
   void write_state(const SceneActor& actor, Stamp since);
+  /// With `jumped`, clients do not interpolate from where it was.
+  void write_motion(const SceneActor& actor, bool jumped);
   void read_value(const schema::Value& value, const wire::BitBuffer& bits, void* memory);
   /// Puts live ids in place of recorded ones.
   void translate(const schema::Value& value, void* memory);
@@ -63,6 +67,7 @@ class Stage {
   LiveIds ids_;
   Cast cast_;
   bool built_ = false;
+  bool halted_ = false;
   std::uint64_t travels_;
   std::uint64_t policy_revision_;
 };

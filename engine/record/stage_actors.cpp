@@ -36,13 +36,15 @@ void Stage::write_state(const SceneActor& actor, Stamp since) {
   const auto write = [&](const auto& object, auto edit) {
     const schema::ClassLayout& layout = world_.layout().classes[object.class_index];
     for (std::size_t index = 0; index < object.fields.size(); ++index) {
-      if (const schema::Value& value = layout.fields[index]; object.fields[index].changed > since) {
+      if (object.fields[index].changed > since && layout.motion != index) {
+        const schema::Value& value = layout.fields[index];
         read_value(value, object.fields[index].bits, schema::at(edit(), value.offset));
       }
     }
   };
   const replication::ActorIndex index = ids_(actor.id()).slot;
   write(actor, [&] { return world_.edit(index); });
+  write_motion(actor, since == 0);
   if (actor.parts_changed <= since) {
     return;
   }

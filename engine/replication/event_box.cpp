@@ -5,23 +5,28 @@
 
 namespace throng {
 
+using replication::call_of;
+using replication::class_of;
+
 std::string_view Event::call_name() const {
-  return data_.call == nullptr ? std::string_view() : data_.call->name;
+  const schema::CallLayout* call = call_of(data_);
+  return call == nullptr ? std::string_view() : call->name;
 }
 
 const void* Event::view_erased(detail::TypeKey type, const void* object) const {
-  return object == nullptr ? nullptr : detail::view_as(data_.layout->object.views, object, type);
+  return object == nullptr ? nullptr : detail::view_as(class_of(data_)->object.views, object, type);
 }
 
 const void* Event::argument_erased(detail::TypeKey type, std::string_view name) const {
+  const schema::CallLayout* call = call_of(data_);
   const schema::Value* value =
-      data_.call == nullptr ? nullptr : schema::find_value(data_.call->arguments.parts, name, type);
+      call == nullptr ? nullptr : schema::find_value(call->arguments.parts, name, type);
   return value == nullptr ? nullptr : schema::at(data_.arguments, value->offset);
 }
 
 const void* Event::field_erased(detail::TypeKey type, std::string_view name,
                                 const void* object) const {
-  const schema::Value* value = object == nullptr ? nullptr : data_.layout->find(name, type);
+  const schema::Value* value = object == nullptr ? nullptr : class_of(data_)->find(name, type);
   return value == nullptr ? nullptr : schema::at(object, value->offset);
 }
 

@@ -7,6 +7,11 @@
 
 #include <throng/events.hpp>
 
+namespace throng::schema {
+struct CallLayout;
+struct ClassLayout;
+}  // namespace throng::schema
+
 namespace throng::replication {
 
 /// An Event together with the struct that it points to.
@@ -37,6 +42,16 @@ class EventBox final : public Event {
 /// Every Event that the engine gives out is an EventBox.
 inline const detail::EventData& data_of(const Event& event) {
   return static_cast<const EventBox&>(event).data();
+}
+
+/// Null unless the event has an actor's or subobject's fields.
+inline const schema::ClassLayout* class_of(const detail::EventData& data) {
+  return static_cast<const schema::ClassLayout*>(data.layout);
+}
+
+/// Null unless the event is a call or an input.
+inline const schema::CallLayout* call_of(const detail::EventData& data) {
+  return static_cast<const schema::CallLayout*>(data.call_layout);
 }
 
 }  // namespace throng::replication

@@ -237,7 +237,7 @@ void Mirror::apply_call(Replica& replica, wire::BitReader& reader) {
   detail::EventData& data = note(
       key == 0 ? body_of(replica) : part_of(replica, key, replica.extras->subobjects.at(key)), {});
   data.call_type = call.arguments.held_as.key;
-  data.call = &call;
+  data.call_layout = &call;
   data.arguments = arguments;
 }
 

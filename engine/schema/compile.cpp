@@ -107,6 +107,12 @@ Value to_value(const FieldInfo& field) {
   if (const auto* nested = std::get_if<Nested>(&field.codec)) {
     encode_fallbacks(value.parts,
                      nested->defaults ? nested->defaults.get() : Object(*value.object).get());
+    if (value.laid_out) {
+      // No constructor gives them to an item of a container.
+      ObjectType type = *value.object;
+      type.initial = nested->defaults;
+      value.object = std::make_shared<const ObjectType>(std::move(type));
+    }
   }
   return value;
 }

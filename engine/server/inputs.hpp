@@ -37,7 +37,8 @@ class Inputs {
                wire::BitReader& reader);
   /// The next of this tick's inputs. Its actor is marked as having had it.
   [[nodiscard]] std::optional<Due> next();
-  /// The player has just come to possess the actor. What they sent before is not for it.
+  /// The player has just come to possess the actor, or it has travelled. What they sent before
+  /// is not for it.
   void restart(PlayerId player, replication::ActorIndex actor);
 
   [[nodiscard]] Sight sight(PlayerId player) const;

@@ -33,7 +33,8 @@ ServerEnvironment with_listener(ServerEnvironment environment, const ServerConfi
         environment.clock);
   }
   environment.listener =
-      io::join_listeners(std::move(environment.listener), config.transport, environment.clock);
+      io::join_listeners(std::move(environment.listener), config.transport, environment.clock,
+                         io::Duration(std::chrono::seconds(1)) / options.tick_rate);
   return environment;
 }
 

@@ -166,7 +166,10 @@ const Event* Roster::open_call(std::uint32_t connection, wire::Bytes bytes) {
   const auto [index, target] = replication::read_call_head(reader, world_.layout(), true);
   const bool is_input = reader.ok() && world_.layout().calls[index].is_input;
   if (is_input) {
-    inputs_.receive(connection, {.call = index, .target = target}, reader);
+    // Otherwise it was made in the level that the server has left.
+    if (peer.in_level) {
+      inputs_.receive(connection, {.call = index, .target = target}, reader);
+    }
   } else if (reader.ok()) {
     ShownTo resolver(peer.view, world_, assets_);
     schema::decode(world_.layout().calls[index].arguments, reader, arguments_[index].get(),
@@ -205,7 +208,7 @@ const Event* Roster::open_input(const Inputs::Due& due) {
 const Event* Roster::show_call(std::uint32_t index, PlayerId player, SubobjectId target) {
   const Event* event = show({}, player, target.actor);
   event_.data().call_type = world_.layout().calls[index].arguments.held_as.key;
-  event_.data().call = &world_.layout().calls[index];
+  event_.data().call_layout = &world_.layout().calls[index];
   event_.data().arguments = arguments_[index].get();
   event_.data().subobject_key = target.key;
   return event;

@@ -6,7 +6,6 @@
 
 #include "engine/client/client_environment.hpp"
 #include "engine/server/server_core.hpp"
-#include "engine/server/simulation.hpp"
 
 namespace throng {
 
@@ -179,8 +178,11 @@ void Server::travel(std::string_view level, std::span<const ActorId> keep) {
   core_->world().change_level(keep);
   for (std::uint32_t slot = 0; slot < roster.players().all().size(); ++slot) {
     const Player& player = roster.players().all()[slot];
-    if (player.outlook.possessed && !exists(player.outlook.possessed)) {
-      roster.outlooks().edit({.slot = slot, .generation = player.generation}).possessed = {};
+    const PlayerId id{.slot = slot, .generation = player.generation};
+    if (exists(player.outlook.possessed)) {
+      roster.inputs().restart(id, player.outlook.possessed.slot);
+    } else if (player.outlook.possessed) {
+      roster.outlooks().edit(id).possessed = {};
     }
   }
   roster.travel(level);
@@ -189,9 +191,8 @@ void Server::travel(std::string_view level, std::span<const ActorId> keep) {
 Client Server::local_client(const ClientConfig& config, const Login& login) {
   const auto [network, address] =
       core_->with_network([](Network& all) { return all.local_network(); });
-  auto* simulation = dynamic_cast<engine::Simulation*>(core_->clock().get());
-  engine::ClientEnvironment environment = simulation != nullptr
-                                              ? simulation->client_environment(config)
+  engine::ClientEnvironment environment = core_->local_clients()
+                                              ? core_->local_clients()(config)
                                               : engine::with_defaults({.clock = core_->clock()});
   environment.first_counter = core_->first_counter();
   environment.open_transport = [network = network, open = environment.open_transport](

@@ -45,6 +45,7 @@ ServerCore::ServerCore(const Schema& game_schema, const ServerConfig& settings,
       history_(world_, config_.server.tick_rate),
       network_(config_, layout_, environment, workers_),
       roster_(config_, network_, world_, assets_),
+      local_clients_(environment.local_clients),
       first_counter_(environment.first_counter),
       tick_(environment.first_counter),
       active_at_(clock_->now()) {

@@ -64,6 +64,7 @@ class ServerCore {
   }
   [[nodiscard]] Tick tick() const { return tick_; }
   [[nodiscard]] Tick first_counter() const { return first_counter_; }
+  [[nodiscard]] const engine::ClientEnvironments& local_clients() const { return local_clients_; }
   [[nodiscard]] bool stopped() const { return stopped_; }
   [[nodiscard]] const TickTimes& tick_times() const { return times_; }
   /// In real time, whatever the clock.
@@ -97,6 +98,7 @@ class ServerCore {
   engine::Network network_;
   engine::Roster roster_;
 
+  engine::ClientEnvironments local_clients_;
   Tick first_counter_;
   std::optional<scheduler::TickClock> ticks_;
   std::uint64_t round_ = 0;

@@ -9,10 +9,13 @@
 
 #include <throng/server.hpp>
 
+#include "engine/client/client_environment.hpp"
 #include "io/clock.hpp"
 #include "io/listener.hpp"
 
 namespace throng::engine {
+
+using ClientEnvironments = std::function<ClientEnvironment(const ClientConfig&)>;
 
 /// Whatever is left empty is the machine's own.
 struct ServerEnvironment {
@@ -30,6 +33,7 @@ struct ServerEnvironment {
   std::function<void()>* keeper_round = nullptr;
   /// Held while the server lives, which tells a simulation how long it may run that round.
   std::shared_ptr<void> keeper_owner{};
+  ClientEnvironments local_clients{};
 };
 
 [[nodiscard]] Server make_server(const Schema& schema, const ServerConfig& config,

@@ -74,16 +74,19 @@ std::optional<Pose> Server::rewind(ActorId actor, PlayerId player,
     return std::nullopt;
   }
 
-  // A rider is drawn wherever its carrier is.
-  replication::ActorIndex root = actor.slot;
-  while (const std::optional above = view.slots().find(world.parent(root, &Extras::attachment))) {
-    root = world.parent(root, &Extras::attachment);
-    slot = &view.slots()[*above];
+  // A rider is drawn wherever its carrier is, so the topmost that is interpolated sets the time.
+  bool smooth = layout.motion.has_value();
+  replication::ActorIndex carrier = world.parent(actor.slot, &Extras::attachment);
+  while (const std::optional above = view.slots().find(carrier)) {
+    if (world.layout().classes[world.actor(carrier).class_index].motion) {
+      smooth = true;
+      slot = &view.slots()[*above];
+    }
+    carrier = world.parent(carrier, &Extras::attachment);
   }
   const double rate = core_->config().server.tick_rate;
   const double extra =
       schema::extra_delay(static_cast<double>(slot->period) / relevancy::subticks, rate);
-  const bool smooth = world.layout().classes[world.actor(root).class_index].motion.has_value();
   double tick = smooth ? belief.shown - extra : belief.known;
   if (shown_at && !std::isnan(*shown_at)) {
     tick = std::max(*shown_at, belief.earliest - extra);

@@ -33,7 +33,10 @@ ServerEnvironment Simulation::server_environment() {
   return {.clock = shared_from_this(),
           .seed = seeds_.next(),
           .keeper_round = round.get(),
-          .keeper_owner = round};
+          .keeper_owner = round,
+          .local_clients = [self = shared_from_this()](const ClientConfig& config) {
+            return self->client_environment(config);
+          }};
 }
 
 ClientEnvironment Simulation::client_environment(const ClientConfig& config) {

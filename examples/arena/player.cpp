@@ -50,12 +50,14 @@ void Player::handle(const throng::Event& event) {
   } else if (event.as<throng::Changed>() != nullptr) {  // Only a fighter's health notifies.
     const Fighter& fighter = *event.state<Fighter>();
     if (fighter.health == 0) {
-      scene_.effects.push_back({Effect::Kind::wreck, fighter.team, fighter.position});
+      scene_.effects.push_back(
+          {Effect::Kind::wreck, fighter.team, fighter.position, {}, age_of(event)});
     }
   } else if (const auto* gone = event.as<throng::Despawned>()) {
     const auto* rocket = event.state<Rocket>();
     if (rocket != nullptr && gone->reason == throng::DespawnReason::torn_off) {
-      scene_.effects.push_back({Effect::Kind::blast, rocket->team, rocket->position});
+      scene_.effects.push_back(
+          {Effect::Kind::blast, rocket->team, rocket->position, {}, age_of(event)});
     }
   } else if (event.as<throng::ViewComplete>() != nullptr) {
     scene_.notice.clear();
@@ -64,14 +66,16 @@ void Player::handle(const throng::Event& event) {
   }
 }
 
+// Others are shown a little in the past, so what happens to them waits until they are there.
+float Player::age_of(const throng::Event& event) const {
+  const double ticks = client_.interpolated_time() - static_cast<double>(event.tick());
+  return client_.owns(event.actor()) ? 0 : static_cast<float>(ticks) * tick_seconds;
+}
+
 void Player::show_shot(const throng::Event& event, const Shot& shot) {
   const Team team = event.state<Fighter>()->team;
-  float age_seconds = 0;
+  const float age_seconds = age_of(event);
   if (!client_.owns(event.actor())) {  // Our own tracer was shown when we fired.
-    // The shooter is shown a little in the past, so the shot waits for them.
-    const auto tick = static_cast<double>(event.tick());
-    const double ticks_ago = client_.interpolated_time(event.actor()).value_or(tick) - tick;
-    age_seconds = static_cast<float>(ticks_ago) * tick_seconds;
     scene_.effects.push_back({Effect::Kind::tracer, team, shot.from, shot.to, age_seconds});
   }
   if (shot.hit) {

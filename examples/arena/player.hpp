@@ -25,6 +25,7 @@ class Player {
 
  private:
   void handle(const throng::Event& event);
+  [[nodiscard]] float age_of(const throng::Event& event) const;
   void show_shot(const throng::Event& event, const Shot& shot);
   void send(const Controls& controls);
   void compose(const Controls& controls);

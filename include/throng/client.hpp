@@ -23,6 +23,7 @@ namespace detail {
 class ClientCore;
 }  // namespace detail
 
+/// More may be added.
 enum class ClientState : std::uint8_t {
   disconnected,
   connecting,  ///< Exchanging keys, or waiting for the game's approval.
@@ -168,6 +169,9 @@ class Client {
   /// The server's tick at which the actor is shown. It never runs backwards. Nothing unless the
   /// actor is here and interpolated.
   [[nodiscard]] std::optional<double> interpolated_time(ActorId actor) const;
+  /// The same for any actor that is sent in every tick, to time effects by. 0 until known, and
+  /// unless the schema has a class that is interpolated or takes input.
+  [[nodiscard]] double interpolated_time() const;
 
   // Input. Predictor, in <throng/predictor.hpp>, is built on these three.
 

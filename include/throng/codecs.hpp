@@ -53,8 +53,8 @@ struct Rotation {
   int bits = 12;
 };
 
-/// One of those above, a Struct or a custom_codec(); more may be added. For an optional or an
-/// array, it is the codec of the value inside.
+/// One of those above, a Struct or a custom_codec(). For an optional or an array, it is the codec
+/// of the value inside. Only make one and pass it on: more alternatives may be added.
 using Codec = std::variant<Exact, Range, Quantized, Angle, Text, Blob, Position, Rotation,
                            detail::Nested, detail::Custom>;
 

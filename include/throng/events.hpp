@@ -144,7 +144,7 @@ struct PlacedGone {
   std::uint64_t key = 0;
 };
 
-/// The numbers are on the wire.
+/// The numbers are on the wire. More may be added.
 enum class DespawnReason : std::uint8_t {
   destroyed,
   out_of_view,
@@ -175,20 +175,15 @@ struct Disconnected {
   std::string_view text{};
 };
 
-namespace schema {
-struct CallLayout;
-struct ClassLayout;
-}  // namespace schema
-
 namespace detail {
 
 struct EventData {
   TypeKey kind = nullptr;
   const void* body = nullptr;
   TypeKey call_type = nullptr;
-  const schema::CallLayout* call = nullptr;
+  const void* call_layout = nullptr;
   const void* arguments = nullptr;
-  const schema::ClassLayout* layout = nullptr;  ///< Of `state` and `previous`.
+  const void* layout = nullptr;  ///< Of `state` and `previous`.
   const void* state = nullptr;
   const void* previous = nullptr;
   std::uint32_t subobject_key = 0;
@@ -260,6 +255,12 @@ class Event {
   [[nodiscard]] std::uint64_t player_value() const { return data_.player_value; }
 
  protected:
+  // A game's copy would outlive what it points to.
+  Event() = default;
+  Event(const Event&) = default;
+  Event& operator=(const Event&) = default;
+  ~Event() = default;
+
   [[nodiscard]] detail::EventData& data() { return data_; }
   [[nodiscard]] const detail::EventData& data() const { return data_; }
 

@@ -50,8 +50,8 @@ enum class OnLeave : std::uint8_t {
 };
 
 struct ClassPolicy {
-  /// Names in Policy::nodes. An actor is relevant when any of them says so, and always to its
-  /// owner. Empty: a default grid, or everyone for a class without a position.
+  /// Names in Policy::nodes. An actor is relevant when any of them says so, and to its owner
+  /// anyway. Empty: a default grid, or everyone for a class without a position.
   std::vector<std::string> nodes{};
   /// Names in Policy::nodes that must all agree too, such as "in the same instance".
   std::vector<std::string> require{};

@@ -139,8 +139,8 @@ class Server {
   [[nodiscard]] bool exists(ActorId actor) const;
   void set_user_value(ActorId actor, std::uint64_t value);
 
-  /// Only the owner may call on an actor. It is always relevant to them, and is destroyed when
-  /// they leave. `PlayerId{}` gives it back to the server.
+  /// Only the owner may call on an actor. It is relevant to them unless hidden, and is destroyed
+  /// when they leave. `PlayerId{}` gives it back to the server.
   void set_owner(ActorId actor, PlayerId player);
   /// Makes it belong to whoever owns `owner`, now and later. Throws Error for a cycle.
   void set_owner_actor(ActorId actor, ActorId owner);
@@ -162,7 +162,7 @@ class Server {
   /// at `shown_at`, which is what their Client::interpolated_time() gave. A time that the player's
   /// latency cannot explain is clamped. Nothing if the actor had not spawned then, or is not now
   /// on their client, or is paused for them.
-  /// Throws Error unless its class is rewindable().
+  /// Throws Error unless its class is rewindable(). Not for filters and custom nodes.
   [[nodiscard]] std::optional<Pose> rewind(ActorId actor, PlayerId player,
                                            std::optional<double> shown_at = {}) const;
 
@@ -228,7 +228,7 @@ class Server {
   void set_groups(PlayerId player, std::span<const std::uint32_t> groups);
   /// For nodes of kind `dependent`. `ActorId{}` is none. Throws Error for a cycle.
   void set_dependency(ActorId actor, ActorId parent);
-  /// For these two, nothing restores the class's own.
+  /// For these two, std::nullopt restores the class's own.
   void set_cull_distance(ActorId actor, std::optional<double> distance);
   void set_priority(ActorId actor, std::optional<double> priority);
   void set_visibility(ActorId actor, PlayerId player, Visibility visibility);
@@ -245,7 +245,8 @@ class Server {
 
   // Players.
 
-  /// Puts off the answer to a LoginRequested until approve() or refuse().
+  /// Puts off the answer to a LoginRequested until approve() or refuse(). Throws Error if the
+  /// player is approved already.
   void hold(PlayerId player);
   /// These four return false, and do nothing, if the player has left in the meantime.
   /// A text is cut to 200 bytes. Losing the player in seat 0 ends the whole connection.
@@ -273,7 +274,8 @@ class Server {
   /// their actors, load the level (up to 1,024 bytes of name) and come back with Rejoined.
   void travel(std::string_view level, std::span<const ActorId> keep = {});
   /// A client in this process, already connecting, that needs no socket and no ticket.
-  /// It may be used from another thread, and may outlive the server.
+  /// It takes the server's game version, and its packet handlers if `config` has none. It may
+  /// outlive the server, and unless that is on a TestNetwork, be used from another thread.
   [[nodiscard]] Client local_client(const ClientConfig& config = {}, const Login& login = {});
   /// Replaces the ticket keys, of which there must be one or more. Nobody is dropped.
   void set_ticket_keys(std::span<const TicketKey> keys);

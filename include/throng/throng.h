@@ -122,12 +122,14 @@ enum {
 };
 
 /// How a value travels, and the members of throng_field_options that say more.
+/// Named "position", a position places its actor. Named "rotation", an angle or quaternion turns
+/// it.
 enum {
   THRONG_CODEC_EXACT = 0,      ///< `max_bytes`, for strings, bytes and custom values.
   THRONG_CODEC_RANGE = 1,      ///< Integers: `range_min` and `range_max`.
   THRONG_CODEC_QUANTIZED = 2,  ///< Reals and vectors: `min`, `max` and `precision`.
   THRONG_CODEC_ANGLE = 3,      ///< Degrees: `bits`.
-  THRONG_CODEC_POSITION = 4,   ///< Vectors: `precision`. Named "position", it places its actor.
+  THRONG_CODEC_POSITION = 4,   ///< Vectors: `precision`.
   THRONG_CODEC_ROTATION = 5    ///< Quaternions: `bits`.
 };
 
@@ -180,7 +182,7 @@ typedef struct throng_field_options {
   uint32_t codec;      ///< THRONG_CODEC_*. In a container, that of each item.
   uint32_t bits;       ///< 0: 16 for an angle, 12 for a rotation.
   uint32_t max_bytes;  ///< 0: 255.
-  uint32_t audience;   ///< THRONG_AUDIENCE_*.
+  uint32_t audience;   ///< THRONG_AUDIENCE_*. This and the next two are only for a class.
   uint32_t audience_number;
   uint32_t notify;  ///< THRONG_NOTIFY_*.
   int64_t range_min;
@@ -202,7 +204,7 @@ throng_status throng_schema_add_call(throng_schema* schema, const char* name, ui
                                      const throng_call_options* options, throng_key* key);
 throng_status throng_schema_add_input(throng_schema* schema, const char* name, uint64_t size,
                                       throng_key* key);
-/// For use in a field. Its name stands only in error texts.
+/// For use in a field. Its name has 1 to 64 bytes too, but stands only in error texts.
 throng_status throng_schema_add_struct(throng_schema* schema, const char* name, uint64_t size,
                                        throng_key* key);
 /// A value of a THRONG_TYPE_* at `offset` in the record. `key` may be null. A record gets no more
@@ -417,6 +419,7 @@ typedef struct throng_client_info {
   double server_time;  ///< In ticks.
   uint32_t tick_rate;
   uint32_t reserved;
+  double interpolated_time;  ///< The tick at which an actor that is sent in every tick is shown.
 } throng_client_info;
 
 /// How far one seat's inputs have come.
@@ -517,7 +520,7 @@ throng_status throng_client_reconcile(throng_client* client, throng_actor actor,
 
 typedef struct throng_server_options {
   uint32_t struct_size;
-  uint32_t handle_signals;  ///< Shut down on SIGINT and SIGTERM.
+  uint32_t handle_signals;  ///< Shut down on SIGINT and SIGTERM, and reload on SIGHUP.
   const char* settings;     ///< TOML, as docs/config.md describes it.
   /// Of `const char*`, laid over `settings`: --config, --listen, --admin, --record and --set.
   throng_array arguments;

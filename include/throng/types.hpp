@@ -96,6 +96,7 @@ enum class Role : std::uint8_t {
 };
 
 /// Whether a call or message was queued. With anything but `ok`, nothing of it is sent.
+/// More may be added.
 enum class Status : std::uint8_t {
   ok,
   too_large,    ///< Past the size limit for one message.

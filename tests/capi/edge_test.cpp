@@ -233,6 +233,10 @@ TEST_CASE("a fault in a schema or in settings is refused with its place") {
   CHECK_THAT(error_of(adding(box, THRONG_TYPE_STRUCT, 0)), Contains("options.structure"));
   CHECK_THAT(error_of(adding(box, THRONG_TYPE_INT8, 0, {.audience = 257})), Contains("audience"));
   CHECK_THAT(error_of(adding(game.pawn, THRONG_TYPE_INT8, 0)), Contains("in use already"));
+  throng_key inner = 0;
+  ok(throng_schema_add_struct(schema, "inner", 4, &inner));
+  CHECK_THAT(error_of(adding(inner, THRONG_TYPE_INT8, 0, {.audience = THRONG_AUDIENCE_OWNER})),
+             Contains("only the fields of a class"));
   const auto derived = sized<throng_class_options>({.base = game.pawn});
   throng_key key = 0;
   CHECK_THAT(error_of(throng_schema_add_class(schema, "tiny", 4, &derived, &key)),

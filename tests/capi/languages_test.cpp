@@ -107,17 +107,19 @@ cpp::Sampler to_cpp(const Sampler& c) {
 /// A C++ server, and a C client that has joined it.
 struct CClient {
   Game game;
-  Server server{
-      cpp::make_schema(),
-      {.server = {.listen = "127.0.0.1:0", .tick_rate = 120, .exact_schema = true, .threads = 1},
-       .connection = {.timeout_seconds = 60}}};
+  Server server;
   Owned<throng_client> owned = game.make_client();
   throng_client* client = owned.get();
   PlayerId player{};
   std::function<void(const Event&)> on_server = [](const Event&) {};
   OnEvent on_client = [](const throng_event&) {};
 
-  CClient() {
+  explicit CClient(const Schema& schema = cpp::make_schema(), bool exact = true)
+      : server(schema, {.server = {.listen = "127.0.0.1:0",
+                                   .tick_rate = 120,
+                                   .exact_schema = exact,
+                                   .threads = 1},
+                        .connection = {.timeout_seconds = 60}}) {
     ok(throng_client_connect(client, server.address().to_string().c_str(), nullptr));
     REQUIRE(until([&] { return static_cast<bool>(player); }));
     server.set_viewpoint(player, {});
@@ -171,6 +173,25 @@ TEST_CASE("a C client reads every type that a C++ server writes") {
   throng_bytes name{};
   ok(throng_client_get_asset_name(rig.client, seen.asset, &name));
   CHECK(text(name) == "oak");
+}
+
+TEST_CASE("a C client's items keep their defaults for the fields that the server lacks") {
+  struct Bag {
+    std::vector<cpp::Item> items;
+  };
+  Schema older("languages");
+  older.actor<Bag>("sampler").field("items", &Bag::items,
+                                    Struct<cpp::Item>().field("label", &cpp::Item::label));
+  CClient rig(older, false);
+  const ActorId id = rig.server.spawn(Bag{.items = {{.kind = 1, .label = "rope"}}});
+  throng_array items{};
+  REQUIRE(rig.until([&] {
+    return throng_client_get(rig.client, {id.slot, id.generation}, rig.game.items, &items,
+                             sizeof items) == THRONG_OK;
+  }));
+  REQUIRE(items.count == 1);
+  CHECK(text(static_cast<const Item*>(items.items)->label) == "rope");
+  CHECK(static_cast<const Item*>(items.items)->kind == 7);
 }
 
 TEST_CASE("a C client follows an actor from its spawn to its despawn") {

@@ -371,6 +371,10 @@ TEST_CASE("a C server rewinds to where a C client showed a mover") {
   throng_vec3 drawn{};
   ok(throng_client_get_interpolated(rig.client, mover, game.position, &drawn, sizeof drawn));
   CHECK(drawn.x == shown.position.x);
+  auto info = sized<throng_client_info>();
+  ok(throng_client_get_info(rig.client, &info));
+  CHECK(info.interpolated_time >= shown_at);
+  CHECK(info.interpolated_time < info.server_time);
 }
 
 TEST_CASE("the C API reports stats, and a server shuts down") {

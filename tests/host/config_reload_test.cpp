@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <throng/host/host.hpp>
 #include <throng/server.hpp>
 
 #include "host/config_watch.hpp"
@@ -102,6 +103,15 @@ TEST_CASE("SIGHUP reloads a config and an emptied or deleted one changes nothing
   CHECK_FALSE(rig.next_reload().applied);
   REQUIRE(std::remove(path.c_str()) == 0);
   CHECK_FALSE(rig.next_reload().applied);
+}
+
+TEST_CASE("a host that handles no signals leaves SIGHUP alone") {
+  const test::ScratchFolder folder;
+  const std::string path = folder.write("a.toml", server_table);
+  const Host host(Schema("game"), {.arguments = {"--config", path}, .handle_signals = false});
+  struct sigaction action{};
+  REQUIRE(sigaction(SIGHUP, nullptr, &action) == 0);
+  CHECK((action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN));
 }
 
 TEST_CASE("a key that is added to the key file admits players without a restart") {

@@ -112,6 +112,14 @@ TEST_CASE("a faulty transport loses different datagrams in each direction") {
   CHECK(inward != outward);
 }
 
+TEST_CASE("a faulty transport that loses a flood does not read all of it at once") {
+  const Rig rig;
+  FaultyTransport faulty(rig.client, rig.clock, {.loss_ratio = 0.9}, 1);
+  send_numbers(*rig.server, faulty.address(), first_numbers(6000));
+  CHECK(receive_waiting(faulty).size() == Approx(410).margin(70));
+  CHECK(receive_waiting(faulty).size() == Approx(190).margin(50));
+}
+
 TEST_CASE("a faulty transport passes on the failures of the one inside") {
   const Rig rig;
   FaultyTransport faulty(rig.client, rig.clock, {}, 1);

@@ -228,16 +228,25 @@ TEST_CASE("a transport that never runs dry or misstates sizes and ages holds up 
   CHECK(match.echoes(guest));
 }
 
-TEST_CASE("a tick stops reading a slow transport after 10 ms, but not at its first throw") {
-  Switchboard board;
-  const auto line = std::make_shared<TestLine>(board, host_id);
-  line->endless = {.peer = 3};
-  line->receive_time = 1ms;
-  Server server(match_schema(), {.server = {.listen = "", .open = true}, .transport = line});
-  REQUIRE(server.begin_tick());
-  server.end_tick();
-  CHECK(server.stats().traffic.datagrams_received <= 10);
+TEST_CASE("a tick stops reading a slow transport after 10 ms or a third of its period") {
+  const auto read_in_one_tick = [](std::uint32_t tick_rate) {
+    Switchboard board;
+    const auto line = std::make_shared<TestLine>(board, host_id);
+    line->endless = {.peer = 3};
+    line->receive_time = 1ms;
+    Server server(match_schema(), {.server = {.listen = "", .open = true, .tick_rate = tick_rate},
+                                   .transport = line});
+    REQUIRE(server.begin_tick());
+    server.end_tick();
+    const std::uint64_t count = server.stats().traffic.datagrams_received;
+    CHECK(count > 0);
+    return count;
+  };
+  CHECK(read_in_one_tick(10) <= 10);
+  CHECK(read_in_one_tick(200) <= 2);
+}
 
+TEST_CASE("a tick does not stop reading a transport at its first throw") {
   Relayed relayed;
   relayed.line->endless = {.peer = 3};
   relayed.line->throw_every = 10'000;

@@ -135,6 +135,36 @@ TEST_CASE("after a stall the inputs catch up, and none is lost") {
   CHECK(drive.driver.corrections == 0);
 }
 
+TEST_CASE("inputs that outgrow a narrow uplink in a stall leave no lasting delay") {
+  Drive drive({.limits = {.client_bytes_per_second = 5000}});
+  drive.match.run(2s);
+  const std::uint64_t calm = drive.in_flight();
+  drive.match.server_stalled = true;
+  drive.match.run(900ms);
+  drive.match.server_stalled = false;
+  drive.match.run(10s);
+  CHECK(drive.in_flight() <= calm + 2);
+}
+
+TEST_CASE("no input that was made before a travel reaches a pawn that is kept") {
+  Drive drive;
+  drive.match.run(2s);
+  const std::uint32_t made = drive.driver.sent;
+  drive.match.server.travel("next", std::array{drive.pawn});
+  drive.match.applied.clear();
+  drive.match.run(2s);
+  REQUIRE_FALSE(drive.match.applied.empty());
+  CHECK(drive.match.applied.front().move.serial > made + 1);
+}
+
+TEST_CASE("the view has a time of its own, which is that of an actor sent in every tick") {
+  Match match;
+  CHECK(match.network.make_client(match_schema()).interpolated_time() == 0);
+  const Client& client = match.join();
+  CHECK(client.interpolated_time() == Approx(client.interpolated_time(client.possessed()).value()));
+  CHECK(client.server_time() - client.interpolated_time() == Approx(4).margin(1.5));
+}
+
 TEST_CASE("a long blackout loses the oldest inputs, and the prediction is put right") {
   Drive drive;
   drive.match.run(1s);

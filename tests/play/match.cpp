@@ -55,7 +55,8 @@ Match::Match(const MatchOptions& options, const Schema& schema)
     : network({.seed = options.seed, .faults = options.faults}),
       server(network.make_server(
           schema,
-          {.policy = {.classes = {{"mover",
+          {.limits = options.limits,
+           .policy = {.classes = {{"mover",
                                    {.cull_distance = 1e4, .rate = {{.hz = options.rate_hz}}}},
                                   {"pawn", {.cull_distance = 1e4}}}}})),
       faults_(options.faults) {}

@@ -51,6 +51,7 @@ struct MatchOptions {
   std::uint64_t seed = 1;
   Faults faults = steady_link;
   double rate_hz = 30;  ///< Of movers.
+  Limits limits{};
 };
 
 /// Each player who joins possesses a new pawn, which the server moves by their inputs.

@@ -385,6 +385,15 @@ TEST_CASE("the server rewinds to what the client showed") {
     duel.match.run(1s);
     CHECK(duel.worst() < 0.02);
   }
+  SECTION("for a rider whose carrier is not interpolated") {
+    Duel duel;
+    duel.match.server.attach(duel.mover, duel.match.server.spawn(Crate{}));
+    duel.match.run(1s);
+    duel.errors.clear();
+    duel.denied = 0;
+    duel.match.run(1s);
+    CHECK(duel.worst() < 0.02);
+  }
   SECTION("before and after a spawn") {
     Duel duel;
     duel.match.run(500ms);

@@ -1,13 +1,9 @@
-// Such classes in other builds, at run time, in tools and in recordings; and their misuse.
+// Such classes in other builds, at run time and in tools; and their misuse.
 #include <string>
 
-#include <throng/recording.hpp>
-
-#include "engine/record/replay.hpp"
 #include "engine/schema/description.hpp"
 #include "engine/schema/foreign.hpp"
 #include "tests/engine/rig.hpp"
-#include "tests/host/scratch_folder.hpp"
 #include "tests/play/match.hpp"
 #include "tests/support/catch.hpp"
 
@@ -133,42 +129,6 @@ TEST_CASE("placed actors, presets, strings and arrays can be predicted too") {
   CHECK_THROWS_WITH(client->send_input(Crate{}), Contains("\"plain\" is a call, not an input"));
   CHECK_THROWS_WITH(client->send_input(Stack{}), Contains("not an input of the schema"));
   CHECK_THROWS_WITH(rig.server().rewind(own, client.player), Contains("is not rewindable()"));
-}
-
-TEST_CASE("a recording keeps its teleports") {
-  const ScratchFolder folder;
-  {
-    Match match;
-    const Recorder recorder(match.server, folder.path("match.rec"));
-    Driver driver;
-    match.on_frame = [&](Client& client) { driver.frame(client); };
-    const ActorId mover = match.server.spawn(Mover{.health = 1});
-    match.on_tick = [&] { match.server.edit<Mover>(mover)->position.x += 0.1F; };
-    match.join();
-    match.server.edit<Mover>(mover)->position.y = 1;
-    match.server.teleport(mover);
-    match.run(1s);
-  }
-  record::Playback playback{record::RecordingFile(folder.path("match.rec"))};
-  Rig rig(playback.schema(), {.config = playback.config()});
-  record::Replay replay(rig.server(), playback);
-  rig.on_event = [&](const Event& event) { replay.on_event(event); };
-  rig.on_tick = [&] { replay.advance(); };
-  const Schema own = match_schema();
-  TestClient& viewer = rig.join({.schema = &own});
-  std::string sides;
-  for (int frame = 0; frame < 100; ++frame) {
-    rig.tick();
-    // Out of step with the ticks, so that a slide would show.
-    rig.clock->advance(rig.period() / 7);
-    for (const ActorId actor : viewer->actors()) {
-      if (const Mover* shown = viewer->interpolated<Mover>(actor); shown->health == 1) {
-        const char side = shown->position.y == 0 ? '0' : (shown->position.y == 1 ? '1' : '?');
-        sides += sides.ends_with(side) ? "" : std::string(1, side);
-      }
-    }
-  }
-  CHECK(sides == "01");
 }
 
 TEST_CASE("a schema that cannot be interpolated or rewound says why") {

@@ -7,6 +7,6 @@ add_dependencies(record_tests throng)
 set_source_files_properties(../cli/program.cpp PROPERTIES
   COMPILE_DEFINITIONS "THRONG_PROGRAM=\"${PROJECT_BINARY_DIR}/throng\"")
 set_source_files_properties(../tools/arena.cpp PROPERTIES
-  COMPILE_DEFINITIONS "THRONG_SCRIPT=\"${PROJECT_SOURCE_DIR}/examples/bots/arena.toml\"")
+  COMPILE_DEFINITIONS "THRONG_SCRIPT=\"${PROJECT_SOURCE_DIR}/examples/bots/shooter.toml\"")
 set_source_files_properties(file_test.cpp format_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "THRONG_RECORDINGS=\"${CMAKE_CURRENT_SOURCE_DIR}\"")

@@ -59,7 +59,7 @@ struct AgonesOptions {
 /// What a config file says. All but the first two members are for a Host.
 struct Settings {
   ServerConfig config{};
-  /// The absolute path that `config.tickets.keys` were read from, or empty.
+  /// Unless empty, the file whose keys replace `config.tickets.keys`. Once read, it is absolute.
   std::string keys_file{};
   LogOptions log{};
   AdminOptions admin{};

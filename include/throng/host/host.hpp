@@ -26,7 +26,8 @@ struct HostOptions {
   Settings defaults{};
   /// `{argv + 1, argv + argc}`: --config, --listen, --admin, --record and --set.
   std::vector<std::string> arguments{};
-  /// Shut down on SIGINT and SIGTERM. Only one Host of a process may do so at a time.
+  /// Shut down on SIGINT and SIGTERM, and reload on SIGHUP. Only one Host of a process may do so
+  /// at a time.
   bool handle_signals = true;
 };
 
