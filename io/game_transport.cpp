@@ -26,16 +26,21 @@ auto GameTransport::guarded(Call call) noexcept {
   }
 }
 
+std::optional<throng::Transport::Arrival> GameTransport::next_arrival(std::span<std::byte> buffer) {
+  for (int tries = 0; tries < most_throws_in_a_row; ++tries) {
+    // Not assigned to a variable from outside: GCC 12 drops its first value, though this may throw.
+    try {
+      return inner_->receive(buffer);
+    } catch (...) {
+      ++exceptions_;
+    }
+  }
+  return std::nullopt;
+}
+
 bool GameTransport::receive(Datagram& datagram) {
   const Time now = datagram.received_at;
-  std::optional<throng::Transport::Arrival> arrival;
-  bool answered = false;
-  for (int tries = 0; !answered && tries < most_throws_in_a_row; ++tries) {
-    answered = guarded([&] {
-      arrival = inner_->receive(datagram.buffer);
-      return true;
-    });
-  }
+  const std::optional arrival = next_arrival(datagram.buffer);
   if (!arrival) {
     earliest_arrival_ = now;
     return false;

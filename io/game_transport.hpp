@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include <throng/transport.hpp>
@@ -31,6 +32,7 @@ class GameTransport final : public Transport {
   /// What `call()` gives, or an empty value if it throws.
   template <class Call>
   auto guarded(Call call) noexcept;
+  [[nodiscard]] std::optional<throng::Transport::Arrival> next_arrival(std::span<std::byte> buffer);
 
   std::shared_ptr<throng::Transport> inner_;
   /// Whatever is waiting arrived no earlier than this.
