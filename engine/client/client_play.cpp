@@ -50,6 +50,14 @@ void for_each_predicted(const schema::Layout& own_layout, const replication::Rep
   }
 }
 
+/// The bytes of a tick that inputs may fill with repeats. Any more would delay them, which leaves
+/// still more to repeat.
+std::size_t input_room(const session::Challenge& terms) {
+  constexpr std::size_t packet_bytes = 80;  // All headers, the tag and an acknowledgement.
+  const std::size_t share = terms.client_bytes_per_second / terms.tick_rate * 3 / 4;
+  return share - std::min(share, packet_bytes);
+}
+
 }  // namespace
 
 void ClientCore::advance_timeline() {
@@ -120,13 +128,15 @@ Status ClientCore::send_input_at(std::uint32_t own, void* input, Seat seat) {
 }
 
 void ClientCore::write_inputs() {
+  const session::ClientSession* session = current_session();
   // Each message repeats those before it, so a queue of them would keep itself full.
-  const bool clear =
-      current_session() != nullptr && uplink_.channels().calls().left() >= inputs_end_;
+  const bool clear = session != nullptr && uplink_.channels().calls().left() >= inputs_end_;
   for (std::size_t index = 0; index < senders_.size(); ++index) {
     const auto seat = static_cast<Seat>(index);
     const bool steers = input_progress(seat).actor && clear;
-    while (steers && senders_[seat].write(seat, timeline_, call_bits_)) {
+    while (steers &&
+           senders_[seat].write(seat, timeline_, input_room(session->terms()) / senders_.size(),
+                                call_bits_)) {
       // If there is no room, the next message repeats it.
       uplink_.channels().send(0, call_bits_.bytes(), clock_->now());
       inputs_end_ = uplink_.channels().calls().pushed();

@@ -56,7 +56,7 @@ class InputSender {
   }
 
   /// Writes a message if there is a new input, or an old one to repeat. Returns whether it did.
-  bool write(Seat seat, const Timeline& timeline, wire::BitBuffer& out) {
+  bool write(Seat seat, const Timeline& timeline, std::size_t room_bytes, wire::BitBuffer& out) {
     unwritten_ = std::min(unwritten_, pending_.size());
     if (pending_.empty() || (unwritten_ == 0 && timeline.input_time() < repeat_at_)) {
       return false;
@@ -65,7 +65,8 @@ class InputSender {
     repeat_at_ = timeline.input_time() + 2;
     out.clear();
     const std::size_t first = pending_.size() - std::max<std::size_t>(unwritten_, 1);
-    unwritten_ = pending_.size() - replication::write_inputs(actor_, seat, pending_, first, out);
+    unwritten_ =
+        pending_.size() - replication::write_inputs(actor_, seat, pending_, first, out, room_bytes);
     return true;
   }
 

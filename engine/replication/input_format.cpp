@@ -6,8 +6,6 @@
 namespace throng::replication {
 namespace {
 
-/// No further input is added to a message of this size.
-constexpr std::size_t full_message_bytes = 400;
 /// What an input takes besides its arguments, and so does the head.
 constexpr std::size_t most_overhead_bytes = 24;
 
@@ -28,11 +26,11 @@ void read_arguments(wire::BitReader& reader, const schema::Layout& layout, Input
 }  // namespace
 
 std::size_t write_inputs(ActorId actor, Seat seat, const wire::Ring<Input>& inputs,
-                         std::size_t first, wire::BitBuffer& out) {
+                         std::size_t first, wire::BitBuffer& out, std::size_t room_bytes) {
   std::size_t end = first + 1;
   for (std::size_t bytes = most_overhead_bytes; end != inputs.size(); ++end) {
     bytes += most_overhead_bytes + inputs[end].arguments.bytes().size();
-    if (bytes >= full_message_bytes) {
+    if (bytes >= full_input_message_bytes) {
       break;
     }
   }
@@ -42,8 +40,9 @@ std::size_t write_inputs(ActorId actor, Seat seat, const wire::Ring<Input>& inpu
   out.number(newest.shown);
   out.number(newest.lead);
   out.append(newest.arguments);
-  for (std::size_t index = end - 1; index != 0 && out.bytes().size() < full_message_bytes;
-       --index) {
+  room_bytes = std::min(room_bytes, full_input_message_bytes);
+  for (std::size_t index = end - 1;
+       index > first || (index != 0 && out.bytes().size() < room_bytes); --index) {
     const Input& later = inputs[index];
     const Input& input = inputs[index - 1];
     const bool same = input.call == later.call && input.arguments == later.arguments;

@@ -20,6 +20,8 @@
 namespace throng::replication {
 
 inline constexpr std::size_t max_input_bytes = 256;
+/// No further input is added to a message of this size.
+inline constexpr std::size_t full_input_message_bytes = 400;
 /// Input::shown counts these parts of a tick.
 inline constexpr double shown_per_tick = 64;
 
@@ -36,10 +38,11 @@ struct Input {
   wire::BitBuffer arguments{};
 };
 
-/// One message that holds the input at `first`, as many after it as fit, and then as many before.
-/// Returns where those that it holds end. The numbers of `inputs` have no gap.
+/// One message that holds the input at `first`, as many after it as fit, and then earlier ones
+/// until it has `room_bytes`. Returns where they end. The numbers of `inputs` have no gap.
 std::size_t write_inputs(ActorId actor, Seat seat, const wire::Ring<Input>& inputs,
-                         std::size_t first, wire::BitBuffer& out);
+                         std::size_t first, wire::BitBuffer& out,
+                         std::size_t room_bytes = full_input_message_bytes);
 
 class InputReader {
  public:
