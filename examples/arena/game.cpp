@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 
 namespace arena {
 namespace {
@@ -103,7 +102,9 @@ void Game::rank() {
     const Fighter& fighter = *server_.get<Fighter>(actor);
     all.push_back({fighter.name, fighter.team, fighter.kills, fighter.deaths});
   }
-  std::ranges::stable_sort(all, std::greater(), &Standing::kills);
+  std::ranges::sort(all, [](const Standing& one, const Standing& other) {
+    return one.kills != other.kills ? one.kills > other.kills : one.name < other.name;
+  });
   all.resize(std::min<std::size_t>(all.size(), leader_count));
   server_.edit<Match>(match_)->leaders = std::move(all);  // Only the rows that changed are sent.
 }

@@ -77,7 +77,7 @@ struct Relayed {
   explicit Relayed(ServerConfig config = {.server = {.open = true}})
       : match({}, with_line(std::move(config))) {}
 
-  ServerConfig with_line(ServerConfig config) {
+  [[nodiscard]] ServerConfig with_line(ServerConfig config) const {
     config.transport = line;
     return config;
   }
