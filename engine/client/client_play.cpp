@@ -1,5 +1,6 @@
 // Interpolation and inputs: the parts of ClientCore, and of the public Client.
 #include <algorithm>
+#include <bitset>
 #include <utility>
 
 #include <throng/client.hpp>
@@ -131,12 +132,14 @@ void ClientCore::write_inputs() {
   const session::ClientSession* session = current_session();
   // Each message repeats those before it, so a queue of them would keep itself full.
   const bool clear = session != nullptr && uplink_.channels().calls().left() >= inputs_end_;
+  std::bitset<session::max_seats> steers;
   for (std::size_t index = 0; index < senders_.size(); ++index) {
-    const auto seat = static_cast<Seat>(index);
-    const bool steers = input_progress(seat).actor && clear;
-    while (steers &&
-           senders_[seat].write(seat, timeline_, input_room(session->terms()) / senders_.size(),
-                                call_bits_)) {
+    steers[index] = input_progress(static_cast<Seat>(index)).actor && clear;
+  }
+  for (std::size_t index = 0; index < senders_.size(); ++index) {
+    while (steers[index] &&
+           senders_[index].write(static_cast<Seat>(index), timeline_,
+                                 input_room(session->terms()) / steers.count(), call_bits_)) {
       // If there is no room, the next message repeats it.
       uplink_.channels().send(0, call_bits_.bytes(), clock_->now());
       inputs_end_ = uplink_.channels().calls().pushed();

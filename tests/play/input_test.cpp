@@ -120,6 +120,12 @@ TEST_CASE("after a stall the inputs catch up, and none is lost") {
     drive.match.run(600ms);
     drive.match.network.set_faults(steady_link);
   }
+  SECTION("of the link, in a game that also asks about empty seats") {
+    CHECK_FALSE(drive.client.input_progress(15).actor);
+    drive.match.network.set_faults({.loss_ratio = 1});
+    drive.match.run(600ms);
+    drive.match.network.set_faults(steady_link);
+  }
   SECTION("of the server") {
     drive.match.server_stalled = true;
     drive.match.run(600ms);
