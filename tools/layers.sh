@@ -15,9 +15,9 @@ project_headers() {
     io/*) allowed="$values|\"io/" ;;
     scheduler/*) allowed="$values|\"scheduler/" ;;
     relevancy/*) allowed="$values|\"relevancy/" ;;
-    engine/wire/*) allowed="$below_engine|\"engine/wire/" ;;
-    engine/link/*) allowed="$below_engine|\"engine/(wire|link)/" ;;
-    engine/schema/*) allowed="$below_engine|\"engine/(wire|link|schema)/" ;;
+    engine/wire/*) allowed="$public|\"engine/wire/" ;;
+    engine/link/*) allowed="$public|\"io/|\"engine/(wire|link)/" ;;
+    engine/schema/*) allowed="$public|\"io/|\"engine/(wire|link|schema)/" ;;
     engine/replication/*) allowed="$below_engine|\"engine/(wire|link|schema|replication)/" ;;
     engine/session/*) allowed="$below_engine|\"engine/(wire|link|schema|replication|session)/" ;;
     engine/client/*)
