@@ -11,7 +11,7 @@ namespace throng {
 class Server;
 
 struct RecordingOptions {
-  /// Replace a file that is there already. Otherwise that is an error.
+  /// Replace a file that is not empty. Otherwise that is an error.
   bool overwrite = false;
   /// What may wait for the disk. If more would, the recording stops.
   std::uint64_t buffer_bytes = std::uint64_t{256} * 1024 * 1024;

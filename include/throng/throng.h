@@ -1,7 +1,8 @@
 /// Throng for C99, and for every language that can call C. docs/c-api.md is the guide; the C++
 /// headers say more about each function and setting of the same name.
 ///
-/// - A function that can fail returns a status. If that is an error, the call has changed nothing.
+/// - A function that can fail returns a status. If that is an error, the call has changed nothing,
+///   unless the status or the function says otherwise.
 /// - A struct that starts with `struct_size` may grow. Clear it, then set that to its size. Zero is
 ///   always the default, and a null pointer to options stands for all zeros.
 /// - Throng keeps no pointer that it is given. One that it gives out lasts until the next
