@@ -4,8 +4,10 @@
 set -euo pipefail
 
 jq -rs '
+  (5 * ([.[] | .server_cpu_us_per_connection_tick, .baselines[]?.cpu_us_per_connection_tick]
+    | max / 5 | ceil)) as $top |
   def x: 70 + 560 * ((. / 250 | log) / (40 | log)) | round;
-  def y: 290 - 13 * . | round;
+  def y: 290 - 260 * . / $top | round;
   def text($x; $y; $more): "<text x=\"\($x)\" y=\"\($y)\" \($more)>\(.)</text>";
   def series($name; $colour; cost):
     map(select(cost) | [(.players | x), (cost | y)]) as $points
@@ -18,7 +20,7 @@ jq -rs '
   | "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 720 340\" font-size=\"13\"",
     "  font-family=\"sans-serif\"><rect width=\"720\" height=\"340\" fill=\"white\"/>",
     ("µs of server CPU for each connection and tick" | text(70; 18; "")),
-    (range(0; 21; 5) | "<path d=\"M70 \(y)H630\" stroke=\"#ddd\"/>",
+    (range(0; $top + 1; 5) | "<path d=\"M70 \(y)H630\" stroke=\"#ddd\"/>",
       text(60; y + 4; "text-anchor=\"end\"")),
     (.[].players | text(x; 308; "text-anchor=\"middle\"")),
     ("players" | text(350; 330; "text-anchor=\"middle\"")),
