@@ -116,12 +116,11 @@ TEST_CASE("after a stall the inputs catch up, and none is lost") {
   drive.match.run(2s);
   const std::uint64_t calm = drive.in_flight();
   SECTION("of the link") {
-    drive.match.network.set_faults({.loss_ratio = 1});
-    drive.match.run(600ms);
-    drive.match.network.set_faults(steady_link);
-  }
-  SECTION("of the link, in a game that also asks about empty seats") {
-    CHECK_FALSE(drive.client.input_progress(15).actor);
+    const bool asks_about_empty_seat = GENERATE(false, true);
+    CAPTURE(asks_about_empty_seat);
+    if (asks_about_empty_seat) {
+      CHECK_FALSE(drive.client.input_progress(15).actor);
+    }
     drive.match.network.set_faults({.loss_ratio = 1});
     drive.match.run(600ms);
     drive.match.network.set_faults(steady_link);
