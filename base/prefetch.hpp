@@ -13,9 +13,8 @@ inline constexpr std::size_t cache_line_bytes = 64;
 
 inline void prefetch_memory([[maybe_unused]] const void* address) {
 #ifdef __GNUC__
-  // Into the second level. The first is too small to keep a line until its use, and a processor may
-  // drop requests for it when they come in a burst.
-  __builtin_prefetch(address, 0, 2);
+  // Into the first level. AMD's Zen 5 drops nearly every hint for an outer level.
+  __builtin_prefetch(address);
   // GCC drops the call of a function that does nothing but prefetch.
   __asm__ volatile("");
 #endif
