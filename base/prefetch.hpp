@@ -30,16 +30,32 @@ inline void prefetch_memory(const void* first, const void* end) {
   }
 }
 
+/// For a size that the compiler knows, and can unroll the loop for. It has no branch, but may ask
+/// for the last line twice.
+inline void prefetch_memory(const void* first, std::size_t size) {
+  const auto address = reinterpret_cast<std::uintptr_t>(first);
+  // NOLINTBEGIN(performance-no-int-to-ptr): these may be beyond the end of any object.
+  for (std::size_t offset = 0; offset < size; offset += cache_line_bytes) {
+    prefetch_memory(reinterpret_cast<const void*>(address + offset));
+  }
+  if (size > alignof(std::uint64_t)) {
+    prefetch_memory(reinterpret_cast<const void*>(address + size - 1));
+  }
+  // NOLINTEND(performance-no-int-to-ptr)
+}
+
 template <class T>
 void prefetch_object(const T& object) {
-  prefetch_memory(&object, &object + 1);
+  prefetch_memory(&object, sizeof object);
 }
 
 /// Prefetches the vector's elements, up to `most_bytes` of them.
 template <class T>
 void prefetch_items(const std::vector<T>& items, std::size_t most_bytes = 4096) {
   const std::size_t most = most_bytes / sizeof(T);
-  prefetch_memory(items.data(), items.data() + (items.size() < most ? items.size() : most));
+  if (!items.empty()) {
+    prefetch_memory(items.data(), items.data() + (items.size() < most ? items.size() : most));
+  }
 }
 
 /// The stages of prefetching an object, one pointer deeper each. A stage may read only the memory

@@ -45,10 +45,8 @@ class Ring {
   /// Cache hint: fetches the next `count` items to be popped, and the room for the next `count`
   /// pushes.
   void prefetch_ends(std::size_t count = 1) const {
-    for (const std::size_t start : {first_, (first_ + size_) & mask_}) {
-      prefetch_memory(items_.data() + start,
-                      items_.data() + std::min(start + count, items_.size()));
-    }
+    prefetch_memory(items_.data() + first_, count * sizeof(T));
+    prefetch_memory(items_.data() + ((first_ + size_) & mask_), count * sizeof(T));
   }
 
   /// Index 0 is the oldest item.

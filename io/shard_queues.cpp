@@ -117,7 +117,7 @@ struct FenceStandIn {
 class ShardQueues::Shard {
  public:
   Shard(std::size_t producers, std::size_t capacity)
-      : capacity_(capacity), queue_(capacity + producers * Queue::BLOCK_SIZE) {
+      : capacity_(capacity), queue_(capacity + producers * Queue::BLOCK_SIZE), pushed_(producers) {
     lanes_.reserve(producers);
     for (std::size_t producer = 0; producer < producers; ++producer) {
       lanes_.emplace_back(queue_);
@@ -126,14 +126,11 @@ class ShardQueues::Shard {
 
   bool push(std::size_t producer, const DatagramView& datagram, Time received_at) {
     const std::scoped_lock lock(fence_stand_in_);
-    // Counts datagrams here, because the queue's own bound counts blocks, which one producer never
-    // gives back to another.
-    const bool pushed = held_.fetch_add(1, std::memory_order_relaxed) < capacity_ &&
-                        enqueue(lanes_[producer], datagram, received_at);
-    if (!pushed) {
-      held_.fetch_sub(1, std::memory_order_relaxed);
+    if (held() >= capacity_ || !enqueue(lanes_[producer], datagram, received_at)) {
+      return false;
     }
-    return pushed;
+    pushed_[producer].add(1);
+    return true;
   }
 
   std::size_t pop(std::span<Datagram> out) {
@@ -150,11 +147,30 @@ class ShardQueues::Shard {
       }
       invariant(assembler.is_whole(), "a datagram's cells are published together");
     }
-    held_.fetch_sub(assembler.begun(), std::memory_order_relaxed);
+    popped_.add(assembler.begun());
     return assembler.begun();
   }
 
  private:
+  /// Only one thread at a time adds to it, so it needs no locked instruction.
+  struct alignas(64) Count {
+    std::atomic<std::size_t> value = 0;
+
+    [[nodiscard]] std::size_t get() const { return value.load(std::memory_order_relaxed); }
+    void add(std::size_t more) { value.store(get() + more, std::memory_order_relaxed); }
+  };
+
+  // Datagrams are counted here, because the queue's own bound counts blocks, which one producer
+  // never gives back to another. Producers that race may each exceed the capacity by one.
+  [[nodiscard]] std::size_t held() const {
+    const std::size_t popped = popped_.get();
+    std::size_t pushed = 0;
+    for (const Count& count : pushed_) {
+      pushed += count.get();
+    }
+    return pushed - std::min(pushed, popped);
+  }
+
   bool enqueue(const moodycamel::ProducerToken& lane, const DatagramView& datagram, Time time) {
     const std::size_t size = std::min(datagram.bytes.size(), max_datagram_bytes + 1);
     const Header header{
@@ -173,7 +189,8 @@ class ShardQueues::Shard {
   std::size_t capacity_;
   Queue queue_;
   std::vector<moodycamel::ProducerToken> lanes_;
-  alignas(64) std::atomic<std::size_t> held_ = 0;
+  std::vector<Count> pushed_;  ///< By producer.
+  Count popped_;
   std::size_t next_lane_ = 0;
   FenceStandIn fence_stand_in_;
 };

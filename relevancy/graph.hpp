@@ -150,6 +150,11 @@ class Graph {
   void prefetch_entry(ActorIndex actor) const { grids_.prefetch_entry(actor); }
   /// Cache hint: fetches what update_rate() and rules() read for the actor.
   void prefetch_profile(ActorIndex actor) const { prefetch_memory(&profiles_[actor]); }
+  /// Cache hint for the lists of the viewer's own, team and group actors. Call it with `contents`,
+  /// and later with `referents`.
+  void prefetch_query(const Viewer& viewer, PrefetchStage step) const {
+    registry_.prefetch_lists(viewer, step);
+  }
   /// Everything that the game has set on the actor, except its position.
   [[nodiscard]] const Actor& settings(ActorIndex actor) const { return registry_[actor]; }
   [[nodiscard]] std::uint32_t team(ActorIndex actor) const { return registry_[actor].team; }

@@ -68,36 +68,39 @@ void Link::apply_rate() {
   steady_.sender.bytes.set_rate(rate, std::max(rate * burst_seconds, 2 * datagram));
 }
 
-void Link::prefetch(PrefetchStage step, bool closing) const {
+void Link::prefetch_for_reading(PrefetchStage step) const {
   if (step == PrefetchStage::members) {
     prefetch_object(steady_);
     prefetch_memory(&traffic_);
+    prefetch_memory(&receive_cipher_);
     return;
   }
   if (step == PrefetchStage::buffers) {
-    steady_.sender.log.prefetch();
-    steady_.sender.acks.prefetch();
-    steady_.state_deliveries.prefetch_ends();
-  }
-  steady_.channels.prefetch(step, closing);
-}
-
-void Link::prefetch_for_reading(PrefetchStage step) const {
-  prefetch(step, false);
-  if (step == PrefetchStage::members) {
-    prefetch_memory(&receive_cipher_);
-  } else if (step == PrefetchStage::buffers) {
+    prefetch_logs();
     receive_cipher_.prefetch(usual_input_bytes);
   }
+  steady_.channels.prefetch_for_acks(step);
 }
 
-void Link::prefetch_for_writing(PrefetchStage step, bool closing) const {
-  prefetch(step, closing);
+void Link::prefetch_for_writing(PrefetchStage step, bool sending) const {
   if (step == PrefetchStage::members) {
+    prefetch_object(steady_);
+    prefetch_memory(&traffic_);
     prefetch_memory(&send_cipher_);
+    return;
+  }
+  if (step == PrefetchStage::buffers) {
+    prefetch_logs();
   } else if (step == PrefetchStage::contents) {
     send_cipher_.prefetch(steady_.sender.last_bytes);
   }
+  steady_.channels.prefetch(step, sending);
+}
+
+void Link::prefetch_logs() const {
+  steady_.sender.log.prefetch();
+  steady_.sender.acks.prefetch();
+  steady_.state_deliveries.prefetch_ends();
 }
 
 void Link::challenge_new_path(Outbound& out, Time now) {

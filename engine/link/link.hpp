@@ -68,8 +68,8 @@ class Link {
 
   /// For the cache, ahead of receive() and run_timers().
   void prefetch_for_reading(PrefetchStage step) const;
-  /// For the cache, ahead of write(). See Channels::prefetch() for `closing`.
-  void prefetch_for_writing(PrefetchStage step, bool closing) const;
+  /// For the cache, ahead of write(). See Channels::prefetch() for `sending`.
+  void prefetch_for_writing(PrefetchStage step, bool sending) const;
 
   /// Decrypts in place.
   void receive(io::Datagram& datagram, LinkSink& sink);
@@ -190,7 +190,7 @@ class Link {
   void finish(PacketBuilder& packets);
   void enter(Phase phase, Time now);
   void apply_rate();
-  void prefetch(PrefetchStage step, bool closing) const;
+  void prefetch_logs() const;
 
   Steady steady_;
   Traffic traffic_;  ///< A usual tick touches only its first counters.

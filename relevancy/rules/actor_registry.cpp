@@ -72,6 +72,18 @@ void ActorRegistry::set_dependency(ActorIndex actor, ActorIndex dependency) {
   update_relatives(dependency);
 }
 
+void ActorRegistry::prefetch_lists(const Viewer& viewer, PrefetchStage step) const {
+  for (const PlayerId player : viewer.players) {
+    owners_.prefetch(player.slot, step);
+  }
+  for (const std::uint32_t team : viewer.teams) {
+    teams_.prefetch(team, step);
+  }
+  for (const std::uint32_t group : viewer.groups) {
+    groups_.prefetch(group, step);
+  }
+}
+
 void ActorRegistry::update_relatives(ActorIndex actor) {
   if (actor != no_actor) {
     has_relatives_[actor] = actors_[actor].parent != no_actor || !dependents(actor).empty();

@@ -67,6 +67,9 @@ class ActorRegistry {
     return any_relatives() ? dependents_[dependency] : List{};
   }
 
+  /// See Graph::prefetch_query().
+  void prefetch_lists(const Viewer& viewer, PrefetchStage step) const;
+
   /// Whether the actor has a parent or dependents.
   [[nodiscard]] bool has_relatives(ActorIndex actor) const {
     return any_relatives() && has_relatives_[actor];

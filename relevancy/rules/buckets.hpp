@@ -23,6 +23,15 @@ class Buckets {
     return bucket != nullptr ? buckets_[*bucket].actors : std::span<const ActorIndex>{};
   }
 
+  /// Cache hint, in two stages: call it with `contents`, and later with `referents`.
+  void prefetch(std::uint32_t key, PrefetchStage step) const {
+    if (step == PrefetchStage::contents) {
+      by_key_.prefetch(key);
+    } else if (const std::uint32_t* bucket = by_key_.find(key)) {
+      prefetch_object(buckets_[*bucket]);
+    }
+  }
+
   /// The actor's index in its list.
   [[nodiscard]] std::uint32_t place(ActorIndex actor) const { return memberships_[actor].place; }
   [[nodiscard]] bool empty() const { return by_key_.size() == 0; }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "relevancy/spatial/geometry.hpp"
 
@@ -29,6 +30,13 @@ double cone_extent(double cone_cosine, double axis_cosine) {
 
 }  // namespace
 
+/// One cell of a Region, whether it is occupied or not.
+struct GridLayer::Place {
+  std::uint64_t key;
+  /// From the centre to the cell's furthest corner, in cells, along the axes that are divided.
+  double furthest_squared;
+};
+
 /// The cells that touch a ball, or the box around one cone of that ball.
 class GridLayer::Region {
  public:
@@ -44,6 +52,7 @@ class GridLayer::Region {
             cone != nullptr ? cone_extent(cone->cone_cosine, sign * direction[axis]) : 1;
         return lattice.divides(axis) ? cells * share + slack : 0;
       };
+      divided_[axis] = lattice.divides(axis) ? 1 : 0;
       low_[axis] = static_cast<std::int64_t>(centre_[axis] - extent(-1));
       high_[axis] = static_cast<std::int64_t>(centre_[axis] + extent(1));
     }
@@ -56,24 +65,13 @@ class GridLayer::Region {
   }
 
   /// The region's cell with that key, if it has one.
-  [[nodiscard]] std::optional<Lattice::Coordinates> find(std::uint64_t key) const {
-    const Lattice::Coordinates cell = Lattice::first_from(low_, key);
-    const auto [x, y, z] = cell;
-    return x <= high_[0] && y <= high_[1] && z <= high_[2] &&
-                   gap_squared(0, x) + gap_squared(1, y) + gap_squared(2, z) <= radius_squared_
-               ? std::optional(cell)
-               : std::nullopt;
-  }
-
-  /// From the centre to the cell's furthest corner, in cells, along the axes that are divided.
-  [[nodiscard]] double furthest_squared(const Lattice& lattice,
-                                        const Lattice::Coordinates& cell) const {
-    double total = 0;
-    for (std::size_t axis = 0; axis < cell.size(); ++axis) {
-      const double span = std::abs(static_cast<double>(cell[axis]) + 0.5 - centre_[axis]) + 0.5;
-      total += lattice.divides(axis) ? span * span : 0;
+  [[nodiscard]] std::optional<Place> find(std::uint64_t key) const {
+    const auto [x, y, z] = Lattice::first_from(low_, key);
+    if (x > high_[0] || y > high_[1] || z > high_[2] ||
+        gap_squared(0, x) + gap_squared(1, y) + gap_squared(2, z) > radius_squared_) {
+      return std::nullopt;
     }
-    return total;
+    return Place{key, span_squared(0, x) + span_squared(1, y) + span_squared(2, z)};
   }
 
   template <class Visit>
@@ -87,8 +85,9 @@ class GridLayer::Region {
         const double half_row = std::sqrt(left);
         const auto first = std::max(low_[0], static_cast<std::int64_t>(centre_[0] - half_row));
         const auto last = std::min(high_[0], static_cast<std::int64_t>(centre_[0] + half_row));
+        const double row_span = span_squared(1, y) + span_squared(2, z);
         for (std::int64_t x = first; x <= last; ++x) {
-          visit(Lattice::Coordinates{x, y, z});
+          visit(Place{Lattice::key(Lattice::Coordinates{x, y, z}), row_span + span_squared(0, x)});
         }
       }
     }
@@ -101,16 +100,30 @@ class GridLayer::Region {
     return gap * gap;
   }
 
+  /// To the cell's further side, or 0 along an axis that is not divided.
+  [[nodiscard]] double span_squared(std::size_t axis, std::int64_t cell) const {
+    const double span = std::abs(static_cast<double>(cell) + 0.5 - centre_[axis]) + 0.5;
+    return span * span * divided_[axis];
+  }
+
   Lattice::Point centre_;
+  Lattice::Point divided_{};  ///< 1 for each axis that is.
   double radius_squared_ = 0;
   Lattice::Coordinates low_{};
   Lattice::Coordinates high_{};
 };
 
+inline std::uint32_t GridLayer::find_from(std::uint32_t first, std::uint64_t key) const {
+  while (first != 0 && cells_[first].key != key) {
+    first = cells_[first].next;
+  }
+  return first;
+}
+
 template <class Wanted, class Visit>
 void GridLayer::for_each_cell(const Region& region, Wanted wanted, Visit visit) const {
-  // Iterates over whichever are fewer: the cells that exist, or the cells that the region covers.
-  if (cells_.size() < region.most_cells()) {
+  // Testing a cell that exists costs about three times what looking up one of the region does.
+  if (3 * cells_.size() < region.most_cells()) {
     for (const Cell& cell : cells_) {
       if (const std::optional place = cell.size != 0 ? region.find(cell.key) : std::nullopt) {
         visit(*place, cell);
@@ -118,30 +131,26 @@ void GridLayer::for_each_cell(const Region& region, Wanted wanted, Visit visit) 
     }
     return;
   }
-  // A trick for the cache: a batch's slots in the map are all asked for before any is read, and so
-  // are its cells.
-  constexpr std::size_t batch = 32;
-  std::array<Lattice::Coordinates, batch> places;
-  std::array<const Cell*, batch> cells;
+  // A trick for the cache: a batch's cells are all asked for before any is read.
+  constexpr std::size_t batch = 48;
+  std::array<Place, batch> places;
+  std::array<std::uint32_t, batch> firsts;
   std::size_t count = 0;
   const auto visit_batch = [&] {
     for (std::size_t item = 0; item < count; ++item) {
-      const std::uint32_t* index = cells_by_key_.find(Lattice::key(places[item]));
-      cells[item] = index != nullptr ? &cells_[*index] : nullptr;
-      prefetch_memory(index != nullptr ? cells[item] : cells_.data());
+      firsts[item] = slots_[slot_of(places[item].key)];
+      prefetch_memory(&cells_[firsts[item]]);
     }
     for (std::size_t item = 0; item < count; ++item) {
-      if (cells[item] != nullptr) {
-        visit(places[item], *cells[item]);
+      if (const std::uint32_t index = find_from(firsts[item], places[item].key); index != 0) {
+        visit(places[item], cells_[index]);
       }
     }
     count = 0;
   };
-  region.for_each([&](const Lattice::Coordinates& place) {
-    if (wanted(place)) {
-      cells_by_key_.prefetch(Lattice::key(place));
-      places[count++] = place;
-    }
+  region.for_each([&](const Place& place) {
+    places[count] = place;
+    count += wanted(place) ? 1U : 0U;
     if (count == batch) {
       visit_batch();
     }
@@ -151,10 +160,8 @@ void GridLayer::for_each_cell(const Region& region, Wanted wanted, Visit visit) 
 
 void GridLayer::find_cells(const WorldViewpoint& viewpoint, float reach,
                            std::vector<Run>& found) const {
-  const auto add = [&](const Lattice::Coordinates&, const Cell& cell) {
-    found.push_back(run(cell));
-  };
-  const auto any = [](const Lattice::Coordinates&) { return true; };
+  const auto add = [&](const Place&, const Cell& cell) { found.push_back(run(cell)); };
+  const auto any = [](const Place&) { return true; };
   for_each_cell(Region(lattice_, viewpoint.position, reach, nullptr), any, add);
   if (has_cone(viewpoint)) {
     for_each_cell(
@@ -168,14 +175,13 @@ void GridLayer::find_cells_in_shell(Vec3 centre, float inner, float outer,
   const Region region(lattice_, centre, outer, nullptr);
   const double height = lattice_.height(centre);
   const double hollow = std::max(0.0, (inner * lattice_.cells_per_unit()) - slack);
-  const auto leaves_hollow = [&](const Lattice::Coordinates& place, float bottom, float top) {
+  const auto leaves_hollow = [&](const Place& place, float bottom, float top) {
     const double rise = std::max(top - height, height - bottom) * lattice_.cells_per_unit();
-    return region.furthest_squared(lattice_, place) + (rise * rise) >= hollow * hollow;
+    return place.furthest_squared + (rise * rise) >= hollow * hollow;
   };
   for_each_cell(
-      region,
-      [&](const Lattice::Coordinates& place) { return leaves_hollow(place, bottom_, top_); },
-      [&](const Lattice::Coordinates& place, const Cell& cell) {
+      region, [&](const Place& place) { return leaves_hollow(place, bottom_, top_); },
+      [&](const Place& place, const Cell& cell) {
         if (leaves_hollow(place, cell.bottom, cell.top)) {
           found.push_back(run(cell));
         }
@@ -210,8 +216,7 @@ ActorIndex GridLayer::erase(Address address) {
   entries_[cell.block + address.place] = last;
   if (cell.size == 0) {
     free_block(cell);
-    cells_by_key_.erase(cell.key);
-    spare_cells_.push_back(address.cell);
+    close_cell(address.cell);
   } else if (cell.order > least_order && cell.size <= 1U << (cell.order - 2)) {
     // Shrink, or a moving crowd would leave a large block behind in every cell that it crossed.
     resize_block(cell, cell.order - 1);
@@ -220,8 +225,16 @@ ActorIndex GridLayer::erase(Address address) {
 }
 
 std::uint32_t GridLayer::open_cell(std::uint64_t key) {
-  if (const std::uint32_t* known = cells_by_key_.find(key)) {
-    return *known;
+  if (const std::uint32_t known = find_from(slots_[slot_of(key)], key); known != 0) {
+    return known;
+  }
+  if (constexpr std::size_t slots_per_cell = 4; slots_.size() < slots_per_cell * cells_.size()) {
+    slots_.assign(2 * slots_.size(), 0);
+    for (std::uint32_t index = 1; index < cells_.size(); ++index) {
+      if (cells_[index].size != 0) {
+        link_cell(index);
+      }
+    }
   }
   if (spare_cells_.empty()) {
     cells_.emplace_back();
@@ -231,8 +244,21 @@ std::uint32_t GridLayer::open_cell(std::uint64_t key) {
   const std::uint32_t index = spare_cells_.back();
   spare_cells_.pop_back();
   cells_[index] = {.key = key, .block = take_block(least_order), .order = least_order};
-  cells_by_key_.insert(key, index);
+  link_cell(index);
   return index;
+}
+
+void GridLayer::link_cell(std::uint32_t index) {
+  cells_[index].next = std::exchange(slots_[slot_of(cells_[index].key)], index);
+}
+
+void GridLayer::close_cell(std::uint32_t index) {
+  std::uint32_t* link = &slots_[slot_of(cells_[index].key)];
+  while (*link != index) {
+    link = &cells_[*link].next;
+  }
+  *link = cells_[index].next;
+  spare_cells_.push_back(index);
 }
 
 void GridLayer::resize_block(Cell& cell, int order) {

@@ -10,7 +10,6 @@
 
 #include <throng/types.hpp>
 
-#include "base/flat_map.hpp"
 #include "base/prefetch.hpp"
 #include "relevancy/spatial/lattice.hpp"
 #include "relevancy/viewer.hpp"
@@ -77,15 +76,18 @@ class GridLayer {
 
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] std::size_t occupied_cells() const { return cells_by_key_.size(); }
+  [[nodiscard]] std::size_t occupied_cells() const {
+    return cells_.size() - 1 - spare_cells_.size();
+  }
   [[nodiscard]] const Lattice& lattice() const { return lattice_; }
 
  private:
   static constexpr std::uint32_t no_block = ~std::uint32_t{0};
   static constexpr std::uint8_t least_order = 2;
 
-  struct Cell {
+  struct alignas(32) Cell {
     std::uint64_t key = 0;
+    std::uint32_t next = 0;   ///< The next cell of the same slot, or 0.
     std::uint32_t block = 0;  ///< The index of the cell's first entry in `entries_`.
     std::uint32_t size = 0;   ///< 0 in a spare cell.
     /// Every entry's Lattice::height() is within these. They only ever widen.
@@ -94,22 +96,31 @@ class GridLayer {
     std::uint8_t order = 0;  ///< The block has room for 2 to the power of this.
   };
 
+  struct Place;
   class Region;
 
-  /// Calls `visit(coordinates, cell)` for each occupied cell of the region. It may leave out those
-  /// that are not `wanted(coordinates)`.
+  /// Calls `visit(place, cell)` for each occupied cell of the region. It may leave out those
+  /// that are not `wanted(place)`.
   template <class Wanted, class Visit>
   void for_each_cell(const Region& region, Wanted wanted, Visit visit) const;
   [[nodiscard]] Run run(const Cell& cell) const { return {&entries_[cell.block], cell.size}; }
+  [[nodiscard]] std::size_t slot_of(std::uint64_t key) const {
+    return Lattice::hash(key) & (slots_.size() - 1);
+  }
+  /// Searches a slot from its `first` cell. 0 if no cell has the key.
+  [[nodiscard]] std::uint32_t find_from(std::uint32_t first, std::uint64_t key) const;
   [[nodiscard]] std::uint32_t open_cell(std::uint64_t key);
+  void link_cell(std::uint32_t index);
+  void close_cell(std::uint32_t index);
   void resize_block(Cell& cell, int order);
   [[nodiscard]] std::uint32_t take_block(std::uint8_t order);
   void free_block(const Cell& cell);
 
   Lattice lattice_;
-  std::vector<Cell> cells_;
+  std::vector<Cell> cells_ = std::vector<Cell>(1);  ///< The first stays empty, and stands for none.
   std::vector<Entry> entries_;
-  FlatMap<std::uint64_t, std::uint32_t> cells_by_key_;
+  /// A hash table, whose size is a power of two: the first cell of each slot, or 0.
+  std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(8);
   std::vector<std::uint32_t> spare_cells_;
   /// A free list for each Cell::order, linked through the `label` of each free block's first entry.
   std::array<std::uint32_t, 32> free_blocks_{};

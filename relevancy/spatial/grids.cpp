@@ -131,7 +131,8 @@ void Grids::rebin(ActorIndex actor) {
 
 void Grids::end_tick() {
   for (Layer& layer : layers_) {
-    layer.displacement.end_tick();
+    layer.slow_steps.end_tick();
+    layer.quick_steps.end_tick();
   }
 }
 
@@ -178,7 +179,7 @@ bool Grids::sweep(const Viewer& viewer, ViewerMovement movement, std::vector<Run
       continue;
     }
     const float rounding = layer.range.reach * rounding_error;
-    const float displacement = layer.displacement.in_last(movement.ticks);
+    const float displacement = layer.displacement(movement.ticks);
     const float still = movement.path + rounding;
     const float moved = still + displacement;
     if (moved > 4 * layer.range.reach) {

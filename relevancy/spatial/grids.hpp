@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -71,7 +72,8 @@ class Grids {
     const float jump_squared = location.jump_distance * location.jump_distance;
     bool jumped = false;
     // An actor that covers a jump between two gathers counts as jumping each time that it has.
-    if (step_squared * interval_squared_ > jump_squared) [[unlikely]] {
+    const bool quick = step_squared * interval_squared_ > jump_squared;
+    if (quick) [[unlikely]] {
       location.unannounced += std::sqrt(step_squared);
       jumped = location.unannounced > location.jump_distance;
       location.unannounced = jumped ? 0 : location.unannounced;
@@ -82,7 +84,8 @@ class Grids {
     }
     Grid& grid = grids_[location.grid];
     const bool unnoticed = !announced && !jumped;
-    layers_[grid.layer].displacement.step(unnoticed ? step_squared : 0);
+    Layer& layer = layers_[grid.layer];
+    (quick ? layer.quick_steps : layer.slow_steps).step(unnoticed ? step_squared : 0);
     return {.changes_cell = !grid.cells.overwrite(location.address, position, unnoticed),
             .jumped = jumped};
   }
@@ -131,7 +134,14 @@ class Grids {
     /// Indices in `grids_`, by group, or under 0 for a layer that is not `by_group`. No grid here
     /// is empty.
     FlatMap<std::uint64_t, std::uint32_t> grids{};
-    DisplacementBound displacement{};
+    DisplacementBound slow_steps{};
+    DisplacementBound quick_steps{};  ///< Those that count towards ActorLocation::unannounced.
+
+    /// How far an actor can have moved in the last `ticks` without viewers having tested it.
+    [[nodiscard]] float displacement(std::uint64_t ticks) const {
+      return slow_steps.in_last(ticks) +
+             std::min(quick_steps.in_last(ticks), range.jump_distance());
+    }
   };
 
   struct Grid {

@@ -59,6 +59,12 @@ class Lattice {
                                       (cell[2] & mask) << (2 * bits));
   }
 
+  /// The cells of a row get consecutive numbers, so that a table has them in one cache line.
+  [[nodiscard]] static std::size_t hash(std::uint64_t key) {
+    const std::uint64_t row = (key >> bits) * 0x9e37'79b9'7f4a'7c15U;
+    return static_cast<std::size_t>(key + (row ^ (row >> 29U) ^ (row >> 47U)));
+  }
+
   /// Of the cells with this key, the first that is not below `low` on any axis.
   [[nodiscard]] static Coordinates first_from(const Coordinates& low, std::uint64_t key) {
     Coordinates cell{};

@@ -107,30 +107,51 @@ std::size_t Channels::reassembly_bytes() const {
   return total;
 }
 
-void Channels::prefetch(PrefetchStage step, bool closing) const {
+void Channels::prefetch(PrefetchStage step, bool sending) const {
   constexpr std::size_t most_streams = 6;
-  const auto prefetch_stream = [&](std::uint32_t index) {
-    if (index < streams_.size() && streams_[index]) {
-      prefetch_object(*streams_[index]);
-    }
-  };
   if (step == PrefetchStage::buffers) {
     prefetch_object(lanes_.front());
-    if (closing || !sent_.empty()) {
+    prefetch_items(closed_actor_channels_);
+    if (sending) {
       sent_.prefetch_ends(most_streams);
-      prefetch_items(streams_, 256);
+      prefetch_items(streams_, 512);
       prefetch_memory(free_streams_.data() + free_streams_.size());
-      prefetch_memory(closed_actor_channels_.data());
     }
-  } else if (step == PrefetchStage::contents && closing) {
-    lanes_.front().ready.prefetch_ends();
-    for (const std::uint32_t index :
-         std::span(free_streams_).last(std::min(most_streams, free_streams_.size()))) {
-      prefetch_stream(index);
+    return;
+  }
+  if (!sending) {
+    return;
+  }
+  lanes_.front().ready.prefetch_ends();
+  for (const std::uint32_t index :
+       std::span(free_streams_).last(std::min(most_streams, free_streams_.size()))) {
+    if (streams_[index] && step == PrefetchStage::contents) {
+      prefetch_object(*streams_[index]);
+    } else if (streams_[index]) {
+      streams_[index]->out.prefetch();
     }
-  } else if (step == PrefetchStage::contents) {
-    for (std::size_t bunch = 0; bunch < std::min(most_streams, sent_.size()); ++bunch) {
-      prefetch_stream(sent_[bunch].stream);
+  }
+}
+
+void Channels::prefetch_for_acks(PrefetchStage step) const {
+  constexpr std::size_t most_bunches = 12;
+  if (sent_.empty()) {
+    return;
+  }
+  if (step == PrefetchStage::buffers) {
+    sent_.prefetch_ends(most_bunches / 2);
+    prefetch_items(streams_, 512);
+    prefetch_memory(free_streams_.data() + free_streams_.size());
+    prefetch_memory(closed_actor_channels_.data());
+    return;
+  }
+  for (std::size_t bunch = 0; bunch < std::min(most_bunches, sent_.size()); ++bunch) {
+    const std::uint32_t index = sent_[bunch].stream;
+    const Stream* stream = index < streams_.size() ? streams_[index].get() : nullptr;
+    if (stream != nullptr && step == PrefetchStage::contents) {
+      prefetch_object(*stream);
+    } else if (stream != nullptr && stream->finishing) {
+      prefetch_actor_channel(stream->number);
     }
   }
 }

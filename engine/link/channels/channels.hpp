@@ -75,6 +75,9 @@ class Channels {
   [[nodiscard]] std::vector<std::uint32_t>& closed_actor_channels() {
     return closed_actor_channels_;
   }
+  [[nodiscard]] const std::vector<std::uint32_t>& closed_actor_channels() const {
+    return closed_actor_channels_;
+  }
 
   /// Gives back the memory of the streams that have not been needed since the last call.
   void trim();
@@ -84,12 +87,20 @@ class Channels {
   [[nodiscard]] std::size_t queued_bytes() const { return queued_bytes_; }
   [[nodiscard]] std::size_t reassembly_bytes() const;
 
-  /// For the cache, ahead of reading or writing packets. `closing`: some actor channels are likely
-  /// to close.
-  void prefetch(PrefetchStage step, bool closing) const;
+  /// For the cache, ahead of writing packets. `sending`: some actor channels are likely to be given
+  /// messages.
+  void prefetch(PrefetchStage step, bool sending) const;
+  /// For the cache, ahead of on_delivery_status().
+  void prefetch_for_acks(PrefetchStage step) const;
   void prefetch_actor_channel(std::uint32_t actor_channel) const {
     prefetch_memory(&epochs_[actor_channel]);
     actor_streams_.prefetch(actor_channel);
+  }
+  /// Call after prefetch_actor_channel().
+  void prefetch_actor_stream(std::uint32_t actor_channel) const {
+    if (const std::uint32_t* index = actor_streams_.find(actor_channel)) {
+      prefetch_object(*streams_[*index]);
+    }
   }
 
   // The steps of one send, in order.
@@ -160,7 +171,8 @@ class Channels {
 
   bool closes_actors_;
   bool blocked_ = false;
-  bool control_waits_ = false;  ///< Control has unsent bytes. Saves each send a cache miss.
+  bool control_waits_ = false;      ///< Control has unsent bytes. Saves each send a cache miss.
+  bool has_had_fragments_ = false;  ///< Saves each unreliable message a cache miss.
   std::uint64_t blocked_until_ = 0;
   std::uint64_t first_offset_;
   MessageLimits limits_;

@@ -89,14 +89,16 @@ ReadResult Channels::read_unreliable(Frame frame, wire::ByteReader& reader, Link
   if (sink == nullptr) {
     return ReadResult::no_room;
   }
-  if (number >= lanes_.size() || lanes_[number].options.reliable) {
+  if (number >= lanes_.size() || (number != 0 && lanes_[number].options.reliable)) {
     return ReadResult::malformed;
   }
   const auto lane = static_cast<std::uint32_t>(number);
   const Delivery kind = lane == 0 ? Delivery::call : Delivery::message;
   Reassembly& reassembly = lanes_[lane].reassembly;
   if (frame == Frame::unreliable) {
-    reassembly.discard();
+    if (has_had_fragments_) [[unlikely]] {
+      reassembly.discard();
+    }
     sink->deliver(kind, lane, fragment.bytes, tick);
     return ReadResult::taken;
   }
@@ -106,6 +108,7 @@ ReadResult Channels::read_unreliable(Frame frame, wire::ByteReader& reader, Link
     return ReadResult::malformed;
   }
   lanes_in_use_ = std::max(lanes_in_use_, lane + 1);
+  has_had_fragments_ = true;
   if (reassembly_bytes() - receive_window_.used > receive_window_.limit) {
     reassembly.discard();
   } else if (const std::optional message = reassembly.add(fragment, now)) {

@@ -30,7 +30,8 @@ Connection::Connection(link::Admission admission, const ServerConfig& config,
                        Time now)
     : steady_{.config = config,
               .calls = link::TokenBucket(config.limits.client_calls_per_second,
-                                         config.limits.client_calls_per_second)},
+                                         config.limits.client_calls_per_second),
+              .query_turn = link::connection_index(admission.keys.id)},
       sampled_at_(now),
       link_({.side = link::Side::server,
              .keys = admission.keys,
@@ -55,7 +56,7 @@ void Connection::prefetch_for_reading(PrefetchStage step) const {
 }
 
 void Connection::prefetch_for_writing(const WriteContext& context, PrefetchStage step,
-                                      PrefetchQueue& queue) const {
+                                      BlockPrefetcher& blocks) const {
   if (step == PrefetchStage::members) {
     link_.prefetch_for_writing(step, false);
     prefetch_object(steady_);
@@ -63,8 +64,10 @@ void Connection::prefetch_for_writing(const WriteContext& context, PrefetchStage
     prefetch_object(peer_.replicator);
     return;
   }
-  link_.prefetch_for_writing(step, peer_.replicator.queries_in(context.ticks_run));
-  peer_.replicator.prefetch(context.world, step, queue);
+  const std::uint32_t index = link::connection_index(link_.id());
+  const bool queries = peer_.replicator.queries_in(context.ticks_run);
+  link_.prefetch_for_writing(step, queries || !context.world.routes().of(index).empty());
+  peer_.replicator.prefetch({context.world, link_.channels(), blocks, index, queries}, step);
 }
 
 void Connection::deliver(link::Delivery kind, std::uint32_t number, wire::Bytes bytes,
@@ -107,6 +110,7 @@ void Connection::write(const WriteContext& context, ReplicationScratch& scratch,
       .scratch = scratch,
       .link = link_,
       .connection = link::connection_index(link_.id()),
+      .query_turn = steady_.query_turn,
       .now = now,
       .tick = context.tick,
       .ticks_run = context.ticks_run,

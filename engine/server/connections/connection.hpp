@@ -69,7 +69,7 @@ class Connection final : private link::LinkSink {
 
   void prefetch_for_reading(PrefetchStage step) const;
   void prefetch_for_writing(const WriteContext& context, PrefetchStage step,
-                            PrefetchQueue& queue) const;
+                            BlockPrefetcher& blocks) const;
 
   void receive(io::Datagram& datagram) { link_.receive(datagram, *this); }
   void run_timers(Time now);
@@ -80,6 +80,8 @@ class Connection final : private link::LinkSink {
   /// Step 5 of a tick: updates the view, and writes this tick's packets to `out`.
   void write(const WriteContext& context, ReplicationScratch& scratch, link::Outbound& out,
              Time now);
+  /// See ReplicationContext::query_turn.
+  void set_query_turn(std::uint32_t turn) { steady_.query_turn = turn; }
 
   /// The fraction of the bandwidth budget that the connection has used since the last call.
   [[nodiscard]] double take_budget_use(Time now);
@@ -107,6 +109,7 @@ class Connection final : private link::LinkSink {
     const ServerConfig& config;
     link::MessageQueue inbox{};
     link::TokenBucket calls{};
+    std::uint32_t query_turn = 0;
     /// The stage and level number that `ticks_in_stage` is timing.
     std::pair<ServerSession::Stage, std::uint32_t> timed_step{};
     std::uint64_t ticks_in_stage = 0;

@@ -72,7 +72,7 @@ std::uint64_t z_order_key(const relevancy::Viewer& viewer) {
 }
 
 void fetch_nothing(const Connection& /*connection*/, PrefetchStage /*step*/,
-                   PrefetchQueue& /*queue*/) {}
+                   BlockPrefetcher& /*blocks*/) {}
 
 link::ConnectionId id_of(const io::Datagram& packet) {
   return link::read_packet_header(packet.bytes()).value_or(link::PacketHeader{}).id;
@@ -137,7 +137,9 @@ void Network::read_shards(bool for_game) {
                     });
   for (Shard& shard : shards_) {
     for (; shard.in_order < shard.connections.size(); ++shard.in_order) {
-      order_.push_back({.connection = shard.connections[shard.in_order]});
+      Connection* connection = shard.connections[shard.in_order];
+      order_.push_back(
+          {.connection = connection, .index = link::connection_index(connection->link().id())});
     }
   }
 }
@@ -184,6 +186,9 @@ void Network::read_shard(std::size_t index, Worker& worker, bool for_game) {
 }
 
 void Network::receive(std::span<io::Datagram> packets, Shard& shard) {
+  for (const io::Datagram& packet : packets) {
+    router_.done(link::connection_index(id_of(packet)));
+  }
   prefetch_pipeline(
       packets.size(),
       [&](std::size_t item, PrefetchStage step) {
@@ -193,7 +198,6 @@ void Network::receive(std::span<io::Datagram> packets, Shard& shard) {
       },
       [&](std::size_t item) {
         const link::ConnectionId id = id_of(packets[item]);
-        router_.done(link::connection_index(id));
         if (Connection* connection = connection_for(packets[item], id, shard)) {
           connection->receive(packets[item]);
         }
@@ -239,6 +243,7 @@ void Network::write_all(FetchOne fetch, Write write) {
           const Address& peer = entries[item].connection->link().path().peer;
           const bool is_local = peer.family == Address::Family::local;
           write(entries[item], worker, is_local ? worker.local : worker.remote, now);
+          worker.replicator.upcoming.finish();
           if (worker.remote.size() + worker.local.size() >= batch_datagrams) {
             flush(worker);
             now = environment_.clock->now();
@@ -264,17 +269,33 @@ void Network::flush(Worker& worker) {
 void Network::write(const WriteContext& context) {
   with_events_.clear();
   const bool sorting = context.ticks_run % ticks_between_sorts == 0;
-  write_all([&](const Connection& connection, PrefetchStage step,
-                PrefetchQueue& queue) { connection.prefetch_for_writing(context, step, queue); },
-            [&](WriteEntry& entry, Worker& worker, link::Outbound& out, Time now) {
-              entry.connection->write(context, worker.replicator, out, now);
-              entry.finished = entry.connection->finished();
-              entry.place = sorting ? z_order_key(entry.connection->peer().replicator.viewer()) : 0;
-            });
+  write_all(
+      [&](const Connection& connection, PrefetchStage step, BlockPrefetcher& blocks) {
+        connection.prefetch_for_writing(context, step, blocks);
+      },
+      [&](WriteEntry& entry, Worker& worker, link::Outbound& out, Time now) {
+        entry.connection->write(context, worker.replicator, out, now);
+        entry.finished = entry.connection->finished();
+        entry.place = sorting ? z_order_key(entry.connection->peer().replicator.viewer()) : 0;
+      });
   counted_ticks_ += scratch_[0].replicator.tally != nullptr ? 1U : 0U;
   remove_finished();
   if (sorting) {
-    std::ranges::sort(order_, {}, &WriteEntry::place);
+    sort_by_place();
+  }
+}
+
+// Neighbours also query in the same tick, so that they find each other's cells in the cache. The
+// runs are short enough that a busy place does not fall on one tick.
+void Network::sort_by_place() {
+  std::ranges::sort(order_, {},
+                    [](const WriteEntry& entry) { return std::pair(entry.place, entry.index); });
+  const std::size_t interval = relevancy::gather_interval(config_.server.tick_rate);
+  const std::size_t run = std::min(order_.size() / (2 * interval), connections_per_job);
+  for (std::size_t rank = 0; rank < order_.size(); ++rank) {
+    const WriteEntry& entry = order_[rank];
+    entry.connection->set_query_turn(run > 1 ? static_cast<std::uint32_t>(rank / run)
+                                             : entry.index);
   }
 }
 

@@ -22,6 +22,7 @@ enum class ByteCountUser : std::uint8_t { game, inspector };
 
 struct PathCounts {
   std::uint64_t sweeps = 0;
+  std::uint64_t rule_queries = 0;
   std::uint64_t gathers = 0;
   std::uint64_t rechecks = 0;   ///< Looks at one changed actor.
   std::uint64_t rankings = 0;   ///< Ticks in which a connection's updates did not all fit.
@@ -97,6 +98,7 @@ class Network {
   struct WriteEntry {
     std::uint64_t place = 0;
     Connection* connection = nullptr;
+    std::uint32_t index = 0;  ///< The connection's.
     bool finished = false;
   };
 
@@ -118,6 +120,7 @@ class Network {
   /// `fetch(connection, step)` prefetches a few connections ahead.
   template <class FetchOne, class Write>
   void write_all(FetchOne fetch, Write write);
+  void sort_by_place();
   void flush(Worker& worker);
   void remove_finished();
 

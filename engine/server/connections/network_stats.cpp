@@ -68,6 +68,7 @@ PathCounts Network::path_counts() const {
   PathCounts total;
   for (const Worker& worker : scratch_) {
     total.sweeps += worker.replicator.sweeps;
+    total.rule_queries += worker.replicator.rule_queries;
     total.gathers += worker.replicator.gathers;
     total.rechecks += worker.replicator.rechecks;
     total.rankings += worker.replicator.rankings;

@@ -30,8 +30,7 @@ ShardRouter::ShardRouter(std::size_t shards, std::size_t producers, std::uint32_
       excess_(shards),
       queues_(shards, producers, per_shard_) {}
 
-bool ShardRouter::push(std::size_t producer, std::uint32_t index, const io::DatagramView& datagram,
-                       Time received_at) {
+bool ShardRouter::admit(std::uint32_t index, const Address& peer) {
   const std::uint32_t before = routes_[index].waiting.fetch_add(1, std::memory_order_relaxed);
   const bool has_room =
       before < usual_datagrams ||
@@ -40,13 +39,20 @@ bool ShardRouter::push(std::size_t producer, std::uint32_t index, const io::Data
        before < per_connection_);
   const bool source_allowed =
       before < untrusted_datagrams ||
-      routes_[index].trusted.load(std::memory_order_relaxed) == hash_of(datagram.path.peer);
-  if (has_room && source_allowed &&
-      queues_.push(producer, index % shards_, datagram, received_at)) {
-    return true;
+      routes_[index].trusted.load(std::memory_order_relaxed) == hash_of(peer);
+  if (!has_room || !source_allowed) {
+    done(index);
   }
-  done(index);
-  return false;
+  return has_room && source_allowed;
+}
+
+bool ShardRouter::push(std::size_t producer, std::uint32_t index, const io::DatagramView& datagram,
+                       Time received_at) {
+  const bool pushed = queues_.push(producer, index % shards_, datagram, received_at);
+  if (!pushed) {
+    done(index);
+  }
+  return pushed;
 }
 
 void ShardRouter::done(std::uint32_t index) {
@@ -72,6 +78,10 @@ ReceiveDispatcher::ReceiveDispatcher(std::shared_ptr<io::Listener> listener,
       router_(router),
       clock_(clock),
       receivers_(listener_->receivers()) {
+  constexpr std::size_t usual_batch = 64;
+  for (Receiver& receiver : receivers_) {
+    receiver.admitted.reserve(usual_batch);
+  }
   listener_->start(*this);
 }
 
@@ -85,8 +95,8 @@ void ReceiveDispatcher::on_datagrams(std::size_t receiver,
     if (const std::optional header = link::read_packet_header(datagram.bytes)) {
       if (!acceptor_.knows(header->id)) {
         drop = DropReason::unknown_connection;
-      } else if (router_.push(first_producer_ + receiver, link::connection_index(header->id),
-                              datagram, received_at)) [[likely]] {
+      } else if (router_.admit(link::connection_index(header->id), datagram.path.peer)) [[likely]] {
+        own.admitted.emplace_back(link::connection_index(header->id), &datagram);
         continue;
       } else {
         drop = DropReason::queue_full;
@@ -107,6 +117,14 @@ void ReceiveDispatcher::on_datagrams(std::size_t receiver,
       ++own.traffic.drops[*drop];
     }
   }
+  // A trick for the cache: in one loop, each atomic addition would wait for the last copy.
+  for (const auto& [index, datagram] : own.admitted) {
+    if (!router_.push(first_producer_ + receiver, index, *datagram, received_at)) [[unlikely]] {
+      link::count_received(own.traffic, datagram->bytes.size());
+      ++own.traffic.drops[DropReason::queue_full];
+    }
+  }
+  own.admitted.clear();
   if (!own.replies.empty()) {
     listener_->send(own.replies);
     own.replies.clear();

@@ -26,8 +26,10 @@ class ShardRouter {
 
   [[nodiscard]] std::size_t shards() const { return shards_; }
   [[nodiscard]] std::size_t datagrams_per_shard() const { return per_shard_; }
-  /// Queues a datagram for the connection `index`. False if the connection or its shard has too
-  /// much waiting.
+  /// Takes room for one datagram of the connection `index`. False if the connection or its shard
+  /// has too much waiting. Otherwise, the caller must push() the datagram.
+  [[nodiscard]] bool admit(std::uint32_t index, const Address& peer);
+  /// False if the queue has no room after all.
   [[nodiscard]] bool push(std::size_t producer, std::uint32_t index,
                           const io::DatagramView& datagram, Time received_at);
   /// Fills `out` with data packets of the shard, and returns their number. The caller must call
@@ -78,6 +80,8 @@ class ReceiveDispatcher final : public io::DatagramSink {
     mutable std::mutex mutex;  ///< Guards `traffic` against traffic(). Taken once for each batch.
     Traffic traffic;
     link::Outbound replies;
+    std::vector<std::pair<std::uint32_t, const io::DatagramView*>>
+        admitted;  ///< With its connection.
   };
 
   std::shared_ptr<io::Listener> listener_;

@@ -15,32 +15,6 @@ namespace {
 /// newcomer would take another block's only gap, and make that whole block timed.
 constexpr std::size_t room_for_still = 8;
 
-/// Calls `add(address)` for each cache line of the block that a tick reads.
-template <class Add>
-void list_lines(const ActorChannels::TimedBlock& timed, bool ranks, Add add) {
-  const ChannelColumns& columns = *timed.columns;
-  add(&timed.block->sets);
-  add(&timed.block->sets.possessed);  // The sets take two lines.
-  // A cache line holds a quarter of a 32-bit column, or half of a 16-bit one.
-  for (unsigned lane = 0, quarters = timed.quarters; quarters != 0; lane += 32, quarters >>= 2U) {
-    for (unsigned quarter = 0; quarter < 2; ++quarter) {
-      if (((quarters >> quarter) & 1U) != 0) {
-        add(&timed.block->actors[lane + (16 * quarter)]);
-        add(&columns.due[lane + (16 * quarter)]);
-      }
-    }
-    if ((quarters & 3U) != 0) {
-      add(&columns.sent[lane]);
-      add(&columns.acked[lane]);
-      add(&columns.period[lane]);
-    }
-    if ((quarters & 3U) != 0 && ranks) {
-      add(&columns.longest_wait[lane]);
-      add(&columns.weight[lane]);
-    }
-  }
-}
-
 }  // namespace
 
 std::optional<std::uint32_t> ActorChannels::open(ActorIndex actor, Habit habit) {
@@ -181,34 +155,30 @@ void ActorChannels::set_access(std::uint32_t channel, Access access, bool custom
   put(sets.possessed, lane_bit(channel), protocol::Ownership::unpack(access.ownership).possessed);
 }
 
-void ActorChannels::prefetch(PrefetchStage step, bool ranks, PrefetchQueue& queue) const {
-  // More than this would push the connections that are still to be written out of the cache.
-  constexpr std::size_t most_blocks = 64;
-  constexpr std::size_t most_blocks_at_once = 8;
-  static_assert(most_blocks * (sizeof(ChannelBlock) + sizeof(ChannelColumns)) <=
-                PrefetchQueue::capacity * cache_line_bytes);
-  const std::span front = std::span(timed_).first(std::min(timed_.size(), most_blocks));
-  if (step == PrefetchStage::buffers) {
-    prefetch_memory(front.data(), front.data() + front.size());
-    prefetch_items(entries_, 512);
-    history_.prefetch();
-  } else if (step == PrefetchStage::contents && front.size() <= most_blocks_at_once) {
-    for (const TimedBlock& timed : front) {
-      list_lines(timed, ranks, [](const void* line) { prefetch_memory(line); });
-    }
-  } else if (step == PrefetchStage::contents) {
-    queue.refill([&](auto add) {
-      for (const TimedBlock& timed : front) {
-        list_lines(timed, ranks, add);
-      }
-    });
-  }
+void ActorChannels::prefetch() const {
+  prefetch_items(timed_, 1536);
+  prefetch_items(entries_, 512);
+  history_.prefetch();
 }
 
-void ActorChannels::prefetch_channel_of(ActorIndex index) const {
+std::optional<std::uint32_t> ActorChannels::prefetch_channel_of(ActorIndex index) const {
   // The first match is nearly always the right one, and to confirm it would be the very miss.
-  if (const std::optional channel = index_.find(index, [](std::uint32_t) { return true; })) {
+  const std::optional channel = index_.find(index, [](std::uint32_t) { return true; });
+  if (channel) {
     prefetch_channel(*channel);
+  }
+  return channel;
+}
+
+void ActorChannels::prefetch_opening() const {
+  const std::uint32_t index = search_from_[static_cast<std::size_t>(Habit::still)];
+  if (index < entries_.size() && entries_[index].block && entries_[index].taken != ~Lanes{0}) {
+    const auto lane = static_cast<unsigned>(std::countr_one(entries_[index].taken));
+    prefetch_channel((index * block_lanes) + lane);
+    prefetch_memory(&entries_[index].block->epochs);
+  }
+  if (!spare_columns_.empty()) {
+    prefetch_object(spare_columns_.back());
   }
 }
 

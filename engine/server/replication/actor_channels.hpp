@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "base/flat_map.hpp"
-#include "base/prefetch_queue.hpp"
 #include "engine/server/replication/channel_block.hpp"
 #include "engine/server/replication/channel_index.hpp"
 #include "engine/server/replication/update_history.hpp"
@@ -212,12 +211,14 @@ class ActorChannels {
     });
   }
 
-  /// For the cache, ahead of a tick. `ranks` if the last tick's updates did not all fit.
-  void prefetch(PrefetchStage step, bool ranks, PrefetchQueue& queue) const;
+  /// For the cache, ahead of a tick: fetches the lists of blocks. BlockPrefetcher does the blocks.
+  void prefetch() const;
   void prefetch_lookup(ActorIndex actor) const { index_.prefetch(actor); }
   void prefetch_channel(std::uint32_t channel) const;
-  /// Call after prefetch_lookup().
-  void prefetch_channel_of(ActorIndex index) const;
+  /// Call after prefetch_lookup(). Returns what is most likely the actor's channel.
+  std::optional<std::uint32_t> prefetch_channel_of(ActorIndex index) const;  // NOLINT(*-nodiscard)
+  /// Fetches what opening a channel for a still actor is likely to touch.
+  void prefetch_opening() const;
 
   /// Stops the process unless all that is redundant agrees.
   void validate() const;

@@ -51,6 +51,9 @@ struct ChannelSets {
   Lanes rate_varies = 0;
   Lanes with_filter = 0;  ///< The actor must pass its class's filter.
   Lanes possessed = 0;
+
+  /// Those that no SharedUpdate's pieces can serve.
+  [[nodiscard]] Lanes unusual() const { return needs_spawn | custom_rights | aged; }
 };
 
 using ChannelSet = Lanes ChannelSets::*;

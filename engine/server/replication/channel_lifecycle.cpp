@@ -230,6 +230,19 @@ void ChannelLifecycle::recheck_rights(std::uint32_t channel) {
   }
 }
 
+void ChannelLifecycle::recheck_all_rights() {
+  constexpr std::uint32_t lead = 8;
+  channels_.for_each_linked([&](std::uint32_t channel) {
+    if (channels_.is_taken(channel + lead) && channels_.actor(channel + lead) != no_actor) {
+      prefetch_object(context_.world.actor(channels_.actor(channel + lead)));
+      graph_.prefetch_profile(channels_.actor(channel + lead));
+    }
+    if (!channels_.has(channel, ChannelState::ended)) {
+      recheck_rights(channel);
+    }
+  });
+}
+
 void ChannelLifecycle::run_filters() {
   const auto filter_of = [&](std::uint32_t channel) {
     return graph_.rules(channels_.actor(channel)).filter;

@@ -43,6 +43,7 @@ class ChannelLifecycle {
 
   /// Lists the channel in ReplicationScratch::restarted if it must be sent its spawn again.
   void recheck_rights(std::uint32_t channel);
+  void recheck_all_rights();
   void run_filters();
   enum class Refresh : std::uint8_t {
     periods,  ///< Only where the period depends on where the actor is.

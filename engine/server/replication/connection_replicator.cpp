@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "base/invariant.hpp"
@@ -39,6 +40,7 @@ void ReplicationScratch::reserve_like(const ReplicationScratch& other) {
   reserve_as(holder_changes, other.holder_changes);
   reserve_as(dependents, other.dependents);
   reserve_as(due_blocks, other.due_blocks);
+  update_list.reserve_like(other.update_list);
   reserve_as(waiting_children, other.waiting_children);
   reserve_as(too_large, other.too_large);
   backlog.reserve_like(other.backlog);
@@ -50,6 +52,8 @@ void ReplicationScratch::reserve_like(const ReplicationScratch& other) {
 }
 
 void ConnectionReplicator::set_viewers(const Viewers& viewers) {
+  std::ranges::set_symmetric_difference(relevant_.viewers().paused, viewers.paused,
+                                        std::back_inserter(repaused_));
   recheck_all_ = relevant_.set_viewers(viewers) || recheck_all_;
 }
 
@@ -146,14 +150,43 @@ void ConnectionReplicator::validate(const World& world, std::uint32_t connection
   });
 }
 
-void ConnectionReplicator::prefetch(const World& world, PrefetchStage step,
-                                    PrefetchQueue& queue) const {
-  relevant_.prefetch(world, step);
-  channels_.prefetch(step, ranked_ || scheduler_.ranked(), queue);
+void ConnectionReplicator::prefetch(const Upcoming& upcoming, PrefetchStage step) const {
+  const World& world = upcoming.world;
+  relevant_.prefetch(world, step, upcoming.queries);
+  constexpr std::size_t most_actors = 8;
+  std::span changed = world.routes().of(upcoming.connection);
+  changed = changed.first(std::min(changed.size(), most_actors));
+  const std::vector<std::uint32_t>& closed = upcoming.streams.closed_actor_channels();
+  const std::span few_closed = std::span(closed).first(std::min(closed.size(), 2 * most_actors));
   if (step == PrefetchStage::buffers) {
+    channels_.prefetch();
     log_.prefetch();
-  } else if (step == PrefetchStage::referents) {
-    DueUpdates::prefetch(world, channels_);
+    for (const ActorIndex actor : changed) {
+      channels_.prefetch_lookup(actor);
+      prefetch_object(world.actor(actor));
+    }
+  } else if (step == PrefetchStage::contents) {
+    upcoming.blocks.start(channels_, ranked_ || scheduler_.ranked());
+    for (const ActorIndex actor : changed) {
+      if (const std::optional channel = channels_.prefetch_channel_of(actor)) {
+        upcoming.streams.prefetch_actor_channel(*channel);
+      }
+    }
+    for (const std::uint32_t channel : few_closed) {
+      channels_.prefetch_channel(channel);
+    }
+  } else {
+    for (const ActorIndex actor : changed) {
+      if (const std::optional channel = channels_.find(actor)) {
+        upcoming.streams.prefetch_actor_stream(*channel);
+      }
+    }
+    for (const std::uint32_t channel : few_closed) {
+      channels_.prefetch_lookup(channels_.actor(channel));
+    }
+    if (upcoming.queries) {
+      channels_.prefetch_opening();
+    }
   }
 }
 
@@ -162,12 +195,12 @@ void ConnectionReplicator::update(const ReplicationContext& context) {
                        context.history_ticks);
   ChannelLifecycle life = lifecycle(context);
   std::vector<ActorIndex>& changed = context.scratch.changed;
-  changed.clear();
-  context.world.routes().for_each(context.connection, [&](ActorIndex actor) {
-    changed.push_back(actor);
+  const std::span routed = context.world.routes().of(context.connection);
+  changed.assign(routed.begin(), routed.end());
+  for (const ActorIndex actor : changed) {
     channels_.prefetch_lookup(actor);
     prefetch_object(context.world.actor(actor));
-  });
+  }
   process_acks(context, life, changed);
   if (running_) {
     update_view(context, life, changed);
@@ -226,7 +259,7 @@ void ConnectionReplicator::process_acks(const ReplicationContext& context, Chann
     if (const ActorIndex actor = channels_.actor(channel);
         actor != no_actor && channels_.has(channel, ChannelState::reopen)) {
       changed.push_back(actor);
-      relevant_.ask_for_sweep();  // For what a test of one actor cannot decide.
+      relevant_.ask_for_rules();  // For what a test of one actor cannot decide.
     }
     life.on_despawn_acked(channel);
   }
@@ -261,6 +294,13 @@ void ConnectionReplicator::update_view(const ReplicationContext& context, Channe
   if (players_left_) {
     return;
   }
+  for (const ActorIndex actor : repaused_) {
+    if (const std::optional channel = channels_.find(actor);
+        channel && !channels_.has(*channel, ChannelState::ended)) {
+      life.recheck_rights(*channel);
+    }
+  }
+  repaused_.clear();
   if (relevant_.is_due()) {
     query(context, life, changed);
   }
@@ -304,32 +344,31 @@ void ConnectionReplicator::recheck(const ReplicationContext& context, ChannelLif
                         context.world.actor(actor).spawned_at == context.tick;
   if (unranked || (graph.has_relatives(actor) && (channel ? !relevant || life.lacks_parent(actor)
                                                           : relevant && relevant->enters))) {
-    relevant_.ask_for_sweep();
+    relevant_.ask_for_rules();
   }
 }
 
 void ConnectionReplicator::query(const ReplicationContext& context, ChannelLifecycle& life,
                                  std::vector<ActorIndex>& changed) {
   ViewChanges& view = context.scratch.view_changes;
-  const bool gathered = relevant_.query(context, channels_, view);
+  const RelevantSet::Query kind = relevant_.query(context, channels_, view);
   for (const ViewChanges::Stayed& stayed : view.stayed) {
     life.on_relevant(stayed.channel, stayed.relevant);
   }
-  // Weights matter only while the budget is short.
-  stale_weights_ = !gathered && !ranked_;
-  if (!gathered) {
-    life.refresh_rates(ranked_ ? Refresh::weights : Refresh::periods);
+  if (kind != RelevantSet::Query::rules) {
+    // Weights matter only while the budget is short.
+    const bool swept = kind == RelevantSet::Query::sweep;
+    stale_weights_ = swept && !ranked_;
+    if (swept) {
+      life.refresh_rates(ranked_ ? Refresh::weights : Refresh::periods);
+    }
+    ranked_ = false;
   }
-  ranked_ = false;
   for (const std::uint32_t channel : view.left) {
     life.on_irrelevant(channel);
   }
   if (std::exchange(recheck_all_, false)) {
-    channels_.for_each_linked([&](std::uint32_t channel) {
-      if (!channels_.has(channel, ChannelState::ended)) {
-        life.recheck_rights(channel);
-      }
-    });
+    life.recheck_all_rights();
   }
   if (view.entered.size() > SpawnBacklog::short_blocks * block_lanes) [[unlikely]] {
     std::ranges::sort(view.entered, {}, [](const relevancy::RelevantActor& relevant) {
@@ -396,7 +435,9 @@ bool ConnectionReplicator::write(const ReplicationContext& context, link::Packet
   // A spawn that must go reliably takes no room in a frame, so others are needed in its place.
   DueUpdates due(context, channels_, log_, assets_,
                  SpawnBacklog::most_spawns_in(budget_bits) + (2 * std::size_t{too_large_}));
-  const auto encode = [&](DueBlock& block, Lanes lanes) { due.encode(block, lanes); };
+  const auto encode = [&](std::span<DueBlock> blocks, std::size_t& bits) {
+    bits += due.encode(blocks);
+  };
   const UpdateScheduler::Request request{
       .blocks = due.blocks(),
       .budget_bits = budget_bits,

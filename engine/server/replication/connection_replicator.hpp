@@ -65,9 +65,16 @@ class ConnectionReplicator {
 
   // Step 5 of a tick, in this order.
 
+  struct Upcoming {
+    const World& world;
+    const link::Channels& streams;
+    BlockPrefetcher& blocks;
+    std::uint32_t connection = 0;
+    bool queries = false;  ///< What queries_in() gives for this tick.
+  };
   /// For the cache: called while earlier connections are written. The caller has already prefetched
   /// the replicator's own members.
-  void prefetch(const World& world, PrefetchStage step, PrefetchQueue& queue) const;
+  void prefetch(const Upcoming& upcoming, PrefetchStage step) const;
   /// Applies the delivery status of earlier packets, opens and closes channels, and queues calls.
   void update(const ReplicationContext& context);
   /// Writes the most urgent updates that fit. True if the rest of the budget should be saved for an
@@ -114,6 +121,7 @@ class ConnectionReplicator {
   ReliableUpdates reliable_updates_;
   AssetExports assets_;
   RelevantSet relevant_;
+  std::vector<ActorIndex> repaused_;  ///< Paused or resumed by the game since the last update().
   ActorChannels channels_;
 };
 

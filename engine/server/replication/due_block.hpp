@@ -10,9 +10,9 @@ namespace throng::server {
 struct DueBlock {
   const ChannelBlock* block = nullptr;
   std::uint32_t index = 0;
-  Lanes due = 0;                   ///< Those that are found to have nothing to send drop out.
-  Lanes encoded = 0;               ///< Those that have their `bits`, front and back.
-  std::uint32_t encoded_bits = 0;  ///< The sum of the `bits` of those.
+  Lanes due = 0;      ///< Those that are found to have nothing to send drop out.
+  Lanes wanted = 0;   ///< Those that are to be encoded next. None is `encoded` yet.
+  Lanes encoded = 0;  ///< Those that have their `bits`, front and back.
   Lanes chosen = 0;
   Lanes together = 0;  ///< Chosen, and must all be in one state frame: parents and their children.
   Lanes children = 0;  ///< Those of `together` that may go in no other way.

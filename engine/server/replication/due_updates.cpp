@@ -1,6 +1,7 @@
 #include "engine/server/replication/due_updates.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/server/replication/spawn_progress.hpp"
 #include "engine/server/replication/update_passes.hpp"
@@ -15,6 +16,7 @@ DueUpdates::DueUpdates(const ReplicationContext& context, ActorChannels& channel
   if (scratch.due_blocks.size() < timed_blocks.size()) {
     scratch.due_blocks.resize(timed_blocks.size());
   }
+  scratch.update_list.make_room(timed_blocks.size());
   scratch.waiting_children.clear();
   scratch.too_large.clear();
   scratch.encodings.begin_tick(context.tick, timed_blocks.size() * block_lanes);
@@ -35,24 +37,10 @@ DueUpdates::DueUpdates(const ReplicationContext& context, ActorChannels& channel
     block.block = timed.block;
     block.index = timed.index;
     block.due = due;
-    block.encoded = block.chosen = block.together = block.children = 0;
-    block.encoded_bits = 0;
+    block.wanted = block.encoded = block.chosen = block.together = block.children = 0;
+    scratch.upcoming.step();
   }
   blocks_ = std::span(scratch.due_blocks).first(count);
-}
-
-void DueUpdates::prefetch(const World& world, const ActorChannels& channels) {
-  // A larger view shares most of its actors with the one that was written before it.
-  constexpr std::size_t most_blocks = 10;
-  if (channels.timed_blocks().size() > most_blocks) {
-    return;
-  }
-  const SharedUpdate* const updates = world.encoder().shared();
-  for (const ActorChannels::TimedBlock& timed : channels.timed_blocks()) {
-    const ActorIndex* const actors = timed.block->actors.data();
-    for_each_lane(timed.block->sets.awake,
-                  [&](unsigned lane) { prefetch_memory(&updates[actors[lane]]); });
-  }
 }
 
 bool DueUpdates::passes_gates(std::uint32_t channel) {
@@ -88,40 +76,61 @@ bool DueUpdates::passes_gates(std::uint32_t channel) {
   return false;
 }
 
-void DueUpdates::encode(DueBlock& block, Lanes lanes) {
-  const ChannelSets& sets = block.block->sets;
-  const ChannelColumns& columns = *block.block->columns;
-  const ActorIndex* const actors = block.block->actors.data();
+std::size_t DueUpdates::encode(std::span<DueBlock> blocks) {
   const Tick base = channels_.base();
-  const Lanes unusual = lanes & (sets.needs_spawn | sets.custom_rights | sets.aged);
   const SharedUpdate* const updates = context_.world.encoder().shared();
-  const Lanes unserved = take_shared_updates(block, lanes & ~unusual, updates, base);
+  UpdateList& list = context_.scratch.update_list;
+  list_wanted(blocks, list);
+  std::size_t bits = take_shared_updates(blocks, list, updates, base);
+  drop_idle(blocks, list);
 
-  // Most of the rest have paused for a moment, and have nothing to send.
-  Lanes empty = 0;
-  for_each_lane(unserved, [&](unsigned lane) {
-    const Tick changed = updates[actors[lane]].changed;
-    const Lanes idle = (base + columns.sent[lane] >= changed ? 1U : 0U) &
-                       (is_recent(changed, context_.tick) ? 1U : 0U);
-    empty |= idle << lane;
-  });
-  channels_.on_idle(block.index, empty);
-  const std::uint32_t first = block.index * block_lanes;
-  const auto give = [&](unsigned lane, Encoding encoding) {
+  const auto give = [&](DueBlock& block, unsigned lane, Encoding encoding) {
     block.fronts[lane] = 0;
     block.backs[lane] = encoding.words;
     block.bits[lane] = encoding.bits;
-    block.encoded_bits += encoding.bits;
-    empty |= encoding.bits == 0 ? lane_bit(lane) : 0;
+    block.due &= encoding.bits == 0 ? ~lane_bit(lane) : ~Lanes{0};
+    bits += encoding.bits;
   };
-  for_each_lane(unserved & ~empty, [&](unsigned lane) {
-    give(lane, encode_variant(first + lane, actors[lane], base + columns.sent[lane],
-                              base + columns.acked[lane]));
-  });
-  for_each_lane(unusual,
-                [&](unsigned lane) { give(lane, encode_any(first + lane, actors[lane])); });
-  block.due &= ~empty;
-  block.encoded |= lanes;
+  // Before any other is encoded, which may change whether it is unusual.
+  for (DueBlock& block : blocks) {
+    block.encoded |= block.wanted;
+    block.wanted &= block.block->sets.unusual();
+  }
+  for (const std::uint32_t place : std::span(list.places).first(list.size)) {
+    DueBlock& block = blocks[place / block_lanes];
+    const ChannelColumns& columns = *block.block->columns;
+    const unsigned lane = place % block_lanes;
+    give(block, lane,
+         encode_variant((block.index * block_lanes) + lane, block.block->actors[lane],
+                        base + columns.sent[lane], base + columns.acked[lane]));
+  }
+  for (DueBlock& block : blocks) {
+    for_each_lane(std::exchange(block.wanted, 0), [&](unsigned lane) {
+      give(block, lane, encode_any((block.index * block_lanes) + lane, block.block->actors[lane]));
+    });
+  }
+  return bits;
+}
+
+// Most of those that the pieces do not serve have paused for a moment, and have nothing to send.
+inline void DueUpdates::drop_idle(std::span<DueBlock> blocks, UpdateList& unserved) {
+  const SharedUpdate* const updates = context_.world.encoder().shared();
+  const std::span places = std::span(unserved.places).first(std::exchange(unserved.size, 0));
+  for (const std::uint32_t place : places) {
+    DueBlock& block = blocks[place / block_lanes];
+    const unsigned lane = place % block_lanes;
+    const Tick changed = updates[block.block->actors[lane]].changed;
+    const Lanes idle = (channels_.base() + block.block->columns->sent[lane] >= changed ? 1U : 0U) &
+                       (is_recent(changed, context_.tick) ? 1U : 0U);
+    block.due &= ~(idle << lane);
+    places[unserved.size] = place;
+    unserved.size += 1 - idle;
+  }
+  for (const DueBlock& block : places.size() == unserved.size ? blocks.first(0) : blocks) {
+    if (const Lanes idle = block.wanted & ~block.due; idle != 0) {
+      channels_.on_idle(block.index, idle);
+    }
+  }
 }
 
 inline Encoding DueUpdates::encode_variant(std::uint32_t channel, ActorIndex actor, Tick sent,
@@ -222,7 +231,8 @@ void DueUpdates::choose_children(std::size_t most_bits) {
     block->due |= lane;
     // A child that is too large for a frame must wait until its parent has arrived.
     const std::size_t large = context_.scratch.too_large.size();
-    encode(*block, lane);
+    block->wanted = lane;
+    encode({block, 1});
     context_.scratch.too_large.resize(large);
     const std::size_t bits = parent_bits + block->bits[child.channel % block_lanes] + gap_bits;
     if ((block->due & lane) != 0 && used + bits <= most_bits) {

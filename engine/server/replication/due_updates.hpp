@@ -18,12 +18,9 @@ class DueUpdates {
   DueUpdates(const ReplicationContext& context, ActorChannels& channels, const UpdateLog& log,
              AssetExports& assets, std::size_t wanted_spawns);
 
-  /// For the cache, ahead of a tick: fetches the shared updates of a view that is not large.
-  static void prefetch(const World& world, const ActorChannels& channels);
-
   [[nodiscard]] std::span<DueBlock> blocks() const { return blocks_; }
   /// See UpdateScheduler::Encode.
-  void encode(DueBlock& block, Lanes lanes);
+  std::size_t encode(std::span<DueBlock> blocks);
   /// Once the updates are chosen: also chooses the children that can share a state frame of at most
   /// `most_bits` with their parents' spawns. The client then has both or neither, so a child need
   /// not wait a round trip for its parent.
@@ -34,6 +31,8 @@ class DueUpdates {
  private:
   /// Whether a channel with any of ChannelState::gates may be sent on its own.
   [[nodiscard]] bool passes_gates(std::uint32_t channel);
+  /// Takes the idle ones out of their blocks' `due`, and leaves only the others in the list.
+  void drop_idle(std::span<DueBlock> blocks, UpdateList& unserved);
   /// For the channels that the shared update does not serve. Each returns an empty encoding if
   /// nothing goes in a state frame.
   [[nodiscard]] Encoding encode_variant(std::uint32_t channel, ActorIndex actor, Tick sent,

@@ -63,7 +63,6 @@ bool RelevantSet::set_viewers(const Viewers& viewers) {
   const relevancy::Viewer& old = viewers_.viewer;
   const relevancy::Viewer& next = viewers.viewer;
   const bool new_rights = old.players != next.players || old.teams != next.teams ||
-                          viewers_.paused != viewers.paused ||
                           viewers_.seat_players != viewers.seat_players;
   gather_now_ = gather_now_ || new_rights || old.groups != next.groups || old.shown != next.shown ||
                 old.hidden != next.hidden;
@@ -80,9 +79,9 @@ void RelevantSet::begin_tick(const ReplicationContext& context) {
   if (context.ticks_run >= next_query_) {
     // Connections are spread over the ticks of an interval.
     const std::uint32_t interval = relevancy::gather_interval(context.tick_rate);
-    const std::uint64_t phase = (context.ticks_run + context.connection) % interval;
+    const std::uint64_t phase = (context.ticks_run + context.query_turn) % interval;
     next_query_ = context.ticks_run + interval - phase;
-    sweep_now_ = sweep_now_ || phase == 0;
+    sweep_now_ = true;
   }
 }
 
@@ -116,15 +115,28 @@ void RelevantSet::place_viewpoints(const World& world) {
   }
 }
 
-bool RelevantSet::query(const ReplicationContext& context, const ActorChannels& channels,
-                        ViewChanges& changes) {
+RelevantSet::Query RelevantSet::query(const ReplicationContext& context,
+                                      const ActorChannels& channels, ViewChanges& changes) {
   changes.stayed.clear();
   changes.left.clear();
   changes.entered.clear();
-  const bool gathers = gather_now_ || !sweep(context, channels, changes);
-  if (gathers) {
-    gather(context, channels, changes);
+  rules_now_ = false;
+  relevancy::GatherScratch& scratch = context.scratch.gather;
+  if (!gather_now_ && !sweep_now_) {
+    scratch.edge.inside.clear();
+    scratch.edge.outside.clear();
+    sweep(context, channels, changes);
+    ++context.scratch.rule_queries;
+    return Query::rules;
   }
+  const bool gathers =
+      gather_now_ || queried_from_.empty() ||
+      !context.world.graph().find_crossings(viewers_.viewer,
+                                            {.from = queried_from_.front(),
+                                             .path = displacement_,
+                                             .ticks = context.ticks_run - queried_in_},
+                                            scratch);
+  gathers ? gather(context, channels, changes) : sweep(context, channels, changes);
   ++(gathers ? context.scratch.gathers : context.scratch.sweeps);
   displacement_ = relevancy::Graph::can_sweep(viewers_.viewer) ? 0 : too_far_to_sweep;
   queried_in_ = context.ticks_run;
@@ -132,7 +144,7 @@ bool RelevantSet::query(const ReplicationContext& context, const ActorChannels& 
     queried_from_[index] = viewers_.viewer.viewpoints[index].position;
   }
   gather_now_ = sweep_now_ = false;
-  return gathers;
+  return gathers ? Query::gather : Query::sweep;
 }
 
 void RelevantSet::gather(const ReplicationContext& context, const ActorChannels& channels,
@@ -166,17 +178,10 @@ void RelevantSet::gather(const ReplicationContext& context, const ActorChannels&
   }
 }
 
-bool RelevantSet::sweep(const ReplicationContext& context, const ActorChannels& channels,
+void RelevantSet::sweep(const ReplicationContext& context, const ActorChannels& channels,
                         ViewChanges& changes) const {
   const relevancy::Graph& graph = context.world.graph();
   relevancy::GatherScratch& query = context.scratch.gather;
-  if (queried_from_.empty() || !graph.find_crossings(viewers_.viewer,
-                                                     {.from = queried_from_.front(),
-                                                      .path = displacement_,
-                                                      .ticks = context.ticks_run - queried_in_},
-                                                     query)) {
-    return false;
-  }
   for (const ActorIndex actor : query.edge.outside) {
     channels.prefetch_lookup(actor);
   }
@@ -236,7 +241,6 @@ bool RelevantSet::sweep(const ReplicationContext& context, const ActorChannels& 
       changes.stayed.push_back({.channel = *channel, .relevant = relevant});
     }
   }
-  return true;
 }
 
 bool RelevantSet::take_long_move(float distance) {
@@ -255,15 +259,20 @@ Tick RelevantSet::out_of_range_since(std::uint32_t channel, Tick tick) {
   return tick;
 }
 
-void RelevantSet::prefetch(const World& world, PrefetchStage step) const {
+void RelevantSet::prefetch(const World& world, PrefetchStage step, bool queries) const {
   if (step == PrefetchStage::buffers) {
     prefetch_items(viewers_.viewpoints);
     prefetch_items(viewers_.viewer.viewpoints);
     prefetch_items(queried_from_);
     prefetch_memory(viewers_.viewer.players.data());
-    prefetch_memory(viewers_.viewer.teams.data());
-    prefetch_memory(viewers_.viewer.groups.data());
-  } else if (step == PrefetchStage::contents) {
+    prefetch_items(viewers_.viewer.teams);
+    prefetch_items(viewers_.viewer.groups);
+    return;
+  }
+  if (queries) {
+    world.graph().prefetch_query(viewers_.viewer, step);
+  }
+  if (step == PrefetchStage::contents) {
     for (const Viewpoint& viewpoint : viewers_.viewpoints) {
       if (viewpoint.actor && viewpoint.actor.slot < world.actors().index_limit()) {
         prefetch_memory(&world.actor(viewpoint.actor.slot));

@@ -5,9 +5,11 @@
 #include <vector>
 
 #include "engine/link/link.hpp"
+#include "engine/server/replication/block_prefetcher.hpp"
 #include "engine/server/replication/byte_tally.hpp"
 #include "engine/server/replication/encoding_cache.hpp"
 #include "engine/server/replication/spawn_backlog.hpp"
+#include "engine/server/replication/update_passes.hpp"
 #include "engine/server/replication/update_scheduler.hpp"
 #include "engine/server/replication/viewers.hpp"
 #include "engine/server/world/world.hpp"
@@ -56,6 +58,7 @@ struct ReplicationScratch {
   std::vector<ActorIndex> dependents;
   // DueUpdates.
   std::vector<DueBlock> due_blocks;  ///< It never shrinks.
+  UpdateList update_list;
   std::vector<WaitingChild> waiting_children;
   std::vector<std::uint32_t> too_large;
   SpawnBacklog backlog;
@@ -67,11 +70,13 @@ struct ReplicationScratch {
   wire::BitBuffer message;
   std::vector<AssetId> assets;
 
-  /// The columns of a connection that is still to be written. Writing updates steps it.
-  PrefetchQueue upcoming;
+  /// The columns of a connection that is still to be written. Each block that is encoded or
+  /// written steps it.
+  BlockPrefetcher upcoming;
   ByteTally* tally = nullptr;  ///< Null unless bytes are being counted.
   // Counted so that a test can tell that these paths ran.
   std::uint64_t sweeps = 0;
+  std::uint64_t rule_queries = 0;
   std::uint64_t gathers = 0;
   std::uint64_t rechecks = 0;
   std::uint64_t rankings = 0;
@@ -83,6 +88,8 @@ struct ReplicationContext {
   ReplicationScratch& scratch;
   link::Link& link;
   std::uint32_t connection = 0;
+  /// Connections whose turns are equal, modulo the gather interval, query in the same ticks.
+  std::uint32_t query_turn = 0;
   Time now{};
   Tick tick = 0;
   std::uint64_t ticks_run = 0;  ///< Counts the ticks that have run.

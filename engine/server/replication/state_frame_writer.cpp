@@ -48,7 +48,8 @@ std::optional<std::uint32_t> write_frames(const StateFrameWriter::Parts& parts,
         }
         frame = StateFrame{.writer = wire::BitWriter(room.data()), .room = room.size() * 8};
       }
-      const Lanes rest = write_updates(*frame, block, lanes, parts.context.scratch.upcoming);
+      parts.context.scratch.upcoming.step();
+      const Lanes rest = write_updates(*frame, block, lanes);
       if (const Lanes written = std::exchange(lanes, rest) & ~rest; written != 0) {
         parts.log.add(parts.channels.on_sent(block.index, written));
         block.chosen &= ~written;

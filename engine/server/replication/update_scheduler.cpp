@@ -85,7 +85,7 @@ class UpdateScheduler::Ranking {
       for_each_lane(block.due & sets.owned, [&](unsigned lane) {
         const bool possessed = (sets.possessed & lane_bit(lane)) != 0;
         if (possessed || own_bits <= most_bits) {
-          encode(block, lane_bit(lane));
+          encode_one(block, lane);
           own_bits += (block.due & lane_bit(lane)) != 0 ? block.bits[lane] : 0U;
           keys[lane] |= possessed || own_bits <= most_bits ? RankKeys::own : 0;
         }
@@ -127,10 +127,21 @@ class UpdateScheduler::Ranking {
   }
 
  private:
-  void encode(DueBlock& block, Lanes lanes) const {
-    if (const Lanes fresh = lanes & ~block.encoded; fresh != 0) {
-      request_.encode(block, fresh);
+  void encode_one(DueBlock& block, unsigned lane) const {
+    block.wanted = lane_bit(lane) & ~block.encoded;
+    if (std::size_t bits = 0; block.wanted != 0) {
+      request_.encode({&block, 1}, bits);
     }
+  }
+
+  /// Returns the sum of the sizes of those that were not encoded before.
+  std::size_t encode_shortlist() {
+    for (std::size_t index = 0; index < blocks_.size(); ++index) {
+      blocks_[index].wanted = shortlist_[index] & ~blocks_[index].encoded;
+    }
+    std::size_t bits = 0;
+    request_.encode(blocks_, bits);
+    return bits;
   }
 
   void apply_cap(std::uint8_t cap) {
@@ -195,13 +206,13 @@ class UpdateScheduler::Ranking {
     std::size_t count = 0;
     std::size_t bits = 0;
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
-      DueBlock& block = blocks_[index];
-      const std::uint32_t bits_before = block.encoded_bits;
+      const DueBlock& block = blocks_[index];
       for_each_lane(shortlist_[index] & block.encoded & block.due,
                     [&](unsigned lane) { bits += block.bits[lane]; });
-      encode(block, shortlist_[index]);
-      bits += block.encoded_bits - bits_before;
-      shortlist_[index] &= block.due;
+    }
+    bits += encode_shortlist();
+    for (std::size_t index = 0; index < blocks_.size(); ++index) {
+      shortlist_[index] &= blocks_[index].due;
       count += count_lanes(shortlist_[index]);
     }
     bits += count * gap_bits_;
@@ -265,9 +276,9 @@ class UpdateScheduler::Ranking {
     std::vector<Candidate>& room = scratch_.candidates;
     Candidate* next = room.data();
     std::size_t total = 0;
+    encode_shortlist();
     for (std::uint32_t index = 0; index < blocks_.size(); ++index) {
-      DueBlock& block = blocks_[index];
-      encode(block, shortlist_[index]);
+      const DueBlock& block = blocks_[index];
       const std::uint32_t gap_bits = gap_bits_;
       for_each_lane(shortlist_[index] & block.due, [&](unsigned lane) {
         // The shift makes overdue, forced and own updates insistent.
@@ -308,10 +319,12 @@ bool UpdateScheduler::choose_all(const Request& request) {
     return false;
   }
   std::size_t bits = 0;
-  count = 0;
   for (DueBlock& block : request.blocks) {
-    request.encode(block, block.due);
-    bits += block.encoded_bits;
+    block.wanted = block.due;
+  }
+  request.encode(request.blocks, bits);
+  count = 0;
+  for (const DueBlock& block : request.blocks) {
     count += count_lanes(block.due);
   }
   if (count != 0) {

@@ -36,8 +36,9 @@ struct SchedulerScratch {
 /// rest of its half as credit, so that a large update goes in the end.
 class UpdateScheduler {
  public:
-  /// Gives the block's `lanes` their encodings, and takes out of `due` those with nothing to send.
-  using Encode = FunctionRef<DueBlock&, Lanes>;
+  /// Gives the blocks' `wanted` lanes their encodings, makes them `encoded` instead, and takes out
+  /// of `due` those with nothing to send. Adds the sum of their sizes to its second argument.
+  using Encode = FunctionRef<std::span<DueBlock>, std::size_t&>;
 
   struct Request {
     std::span<DueBlock> blocks;

@@ -1,7 +1,6 @@
 #include "engine/server/world/change_routes.hpp"
 
-#include <algorithm>
-#include <utility>
+#include <numeric>
 
 #include "base/reuse.hpp"
 
@@ -9,10 +8,9 @@ namespace throng::server {
 
 void ChangeRoutes::build(const TickChanges& changes, const ActorHolders& holders,
                          const relevancy::Graph& graph) {
-  if (!routes_.empty()) {
-    std::ranges::fill(heads_, no_route);
-  }
-  clear_for_reuse(routes_, routes_.size());
+  starts_.clear();
+  clear_for_reuse(actors_, actors_.size());
+  clear_for_reuse(unsorted_, unsorted_.size());
   for (const ActorIndex actor : changes.actors()) {
     holders.for_each(actor, [&](std::uint32_t connection) { add(connection, actor); });
   }
@@ -24,14 +22,20 @@ void ChangeRoutes::build(const TickChanges& changes, const ActorHolders& holders
   for (const auto [connection, actor] : changes.owner_calls()) {
     add(connection, actor);
   }
+  // A counting sort. add() counts two places on, and placing the actors moves each sum back by one.
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  actors_.resize(unsorted_.size());
+  for (const auto [connection, actor] : unsorted_) {
+    actors_[starts_[connection + 1]++] = actor;
+  }
 }
 
 void ChangeRoutes::add(std::uint32_t connection, ActorIndex actor) {
-  if (connection >= heads_.size()) [[unlikely]] {
-    heads_.resize(connection + 1, no_route);
+  if (connection + 2 >= starts_.size()) [[unlikely]] {
+    starts_.resize(connection + 3);
   }
-  const auto index = static_cast<std::uint32_t>(routes_.size());
-  routes_.push_back({.actor = actor, .next = std::exchange(heads_[connection], index)});
+  ++starts_[connection + 2];
+  unsorted_.push_back({.connection = connection, .actor = actor});
 }
 
 }  // namespace throng::server

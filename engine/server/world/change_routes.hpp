@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "engine/server/world/actor_holders.hpp"
@@ -17,27 +18,25 @@ class ChangeRoutes {
   void build(const TickChanges& changes, const ActorHolders& holders,
              const relevancy::Graph& graph);
 
-  /// Calls `visit(actor)` for each. It may repeat some.
-  template <class Visit>
-  void for_each(std::uint32_t connection, Visit visit) const {
-    std::uint32_t index = connection < heads_.size() ? heads_[connection] : no_route;
-    for (; index != no_route; index = routes_[index].next) {
-      visit(routes_[index].actor);
+  /// It may repeat some.
+  [[nodiscard]] std::span<const ActorIndex> of(std::uint32_t connection) const {
+    if (connection + 1 >= starts_.size()) {
+      return {};
     }
+    return {actors_.data() + starts_[connection], actors_.data() + starts_[connection + 1]};
   }
 
  private:
-  static constexpr std::uint32_t no_route = ~std::uint32_t{0};
-
   struct Route {
+    std::uint32_t connection = 0;
     ActorIndex actor = 0;
-    std::uint32_t next = no_route;
   };
 
   void add(std::uint32_t connection, ActorIndex actor);
 
-  std::vector<std::uint32_t> heads_;  ///< By connection: the start of its list in `routes_`.
-  std::vector<Route> routes_;
+  std::vector<Route> unsorted_;
+  std::vector<ActorIndex> actors_;     ///< Sorted by connection.
+  std::vector<std::uint32_t> starts_;  ///< By connection: where its part of `actors_` starts.
 };
 
 }  // namespace throng::server

@@ -216,12 +216,11 @@ void ObjectStore::mark_all_changed(std::uint32_t row, Tick tick) {
 }
 
 ObjectStore::Packed ObjectStore::pack(std::uint32_t row, Tick sent, schema::Rights rights,
-                                      unsigned tier) const {
+                                      unsigned tier, Tick valid_from) const {
   const Field* fields = fields_.data() + first_field(row);
   DoubleWord bits;
   bool large = false;
   unsigned position_at = 0;
-  Tick valid_from = 0;
   // Which fields are present cannot be predicted, so a narrow field is packed without a branch.
   const auto pack_run = [&](std::size_t index, std::size_t end) {
     std::uint64_t any = 0;

@@ -104,9 +104,10 @@ class ObjectStore {
   }
 
   /// The quick way to what write() gives for a client that has the object and does not predict it:
-  /// the fields changed after `sent`, with a position of this `tier`.
-  [[nodiscard]] Packed pack(std::uint32_t row, Tick sent, schema::Rights rights,
-                            unsigned tier) const;
+  /// the fields changed after `sent`, with a position of this `tier`. Packed::valid_from is at
+  /// least `valid_from`.
+  [[nodiscard]] Packed pack(std::uint32_t row, Tick sent, schema::Rights rights, unsigned tier,
+                            Tick valid_from) const;
   /// A spawn leaves out narrow fields equal to `baseline`. `with_position` sends the position and
   /// the built-in motion field even if they are unchanged.
   Written write(std::uint32_t row, Recipient& recipient, const schema::Baseline* baseline,

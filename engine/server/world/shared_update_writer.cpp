@@ -61,8 +61,9 @@ unsigned add_back(SharedUpdate& shared, unsigned word, const ObjectStore::Packed
   return count;
 }
 
-/// `packed` is for a client that was sent the last tick, with a position of this `tier`.
-void share_packed(const ActorTable& actors, ActorIndex index, ObjectStore::Packed packed,
+/// `packed` is for a client that was sent the last tick, with a position of this `tier`. It is
+/// overwritten.
+void share_packed(const ActorTable& actors, ActorIndex index, ObjectStore::Packed& packed,
                   unsigned tier, SharedUpdate& shared) {
   const Actor& actor = actors[index];
   const unsigned at = packed.position_at <= max_prefix_bits ? packed.position_at : 0;
@@ -118,7 +119,7 @@ void share_update(const ActorTable& actors, ActorIndex index, SharedUpdate& shar
   shared.acked_lag = tier == protocol::whole_tier
                          ? shared.plain_lag
                          : std::min(shared.plain_lag, shared.tier_lags[tier]);
-  if (const ObjectStore::Packed packed = pack_update(actors, index, tick - 1, tier); packed.fits) {
+  if (ObjectStore::Packed packed = pack_update(actors, index, tick - 1, tier); packed.fits) {
     if (packed.bits != 0) {
       share_packed(actors, index, packed, tier, shared);
     }

@@ -27,10 +27,7 @@ WrittenUpdate write_update(const ActorTable& actors, ActorIndex index, Recipient
   if (parts_changed > sent) {
     return {};
   }
-  ObjectStore::Packed packed =
-      actors.stores()[actor.class_index]->pack(actor.row, sent, rights, tier);
-  packed.valid_from = std::max(packed.valid_from, parts_changed);
-  return packed;
+  return actors.stores()[actor.class_index]->pack(actor.row, sent, rights, tier, parts_changed);
 }
 
 }  // namespace throng::server

@@ -88,7 +88,7 @@ TEST_CASE("connections that flood a shard leave room for the others in it") {
   const auto flood = [&](std::uint32_t index) {
     router.trust(index, {});
     std::size_t accepted = 0;
-    while (router.push(0, index, {.bytes = bytes}, {})) {
+    while (router.admit(index, {}) && router.push(0, index, {.bytes = bytes}, {})) {
       ++accepted;
     }
     return accepted;

@@ -123,8 +123,22 @@ TEST_CASE("the pieces of a shared update add up to the update that a client need
     LaggingBlock lagging(field);
     server::DueBlock& due = lagging.due;
     const server::SharedUpdate* const shared = field.world().encoder().shared();
-    const Lanes asked = field.dice.next() | field.dice.next();
-    const Lanes served = asked & ~server::take_shared_updates(due, asked, shared, 0);
+    due.due = due.wanted = field.dice.next() | field.dice.next();
+    server::UpdateList list;
+    list.make_room(1);
+    server::list_wanted({&due, 1}, list);
+    REQUIRE(list.size == server::count_lanes(due.wanted));
+    const std::size_t taken_bits = server::take_shared_updates({&due, 1}, list, shared, 0);
+    Lanes served = due.wanted;
+    for (const std::uint32_t lane : std::span(list.places).first(list.size)) {
+      served &= ~server::lane_bit(lane);
+    }
+    server::for_each_lane(due.wanted, [&](unsigned lane) {
+      const server::SharedUpdate& update = shared[lagging.block.actors[lane]];
+      REQUIRE(update.serves(update.changed - lagging.columns.sent[lane],
+                            update.changed - lagging.columns.acked[lane]) ==
+              ((served & server::lane_bit(lane)) != 0));
+    });
 
     wire::BitBuffer expected;
     std::uint32_t after = 0;
@@ -145,12 +159,11 @@ TEST_CASE("the pieces of a shared update add up to the update that a client need
       with_later_back += due.backs[lane] != update.words.data() ? 1U : 0U;
       with_long_back += server::Piece::size(*due.backs[lane]) > wire::word_bits ? 1U : 0U;
     });
-    REQUIRE(due.encoded_bits == bits);
+    REQUIRE(taken_bits == bits);
 
     std::array<std::byte, 4096> bytes{};
     server::StateFrame frame{.writer = wire::BitWriter(bytes.data()), .room = expected.size()};
-    PrefetchQueue queue;
-    REQUIRE(server::write_updates(frame, due, served, queue) == 0);
+    REQUIRE(server::write_updates(frame, due, served) == 0);
     REQUIRE(frame.writer.size() == expected.size());
     REQUIRE(std::ranges::equal(expected.bytes(), std::span(bytes).first(expected.bytes().size())));
   }

@@ -75,12 +75,15 @@ struct BusyView {
         }
       }
       most_blocks = std::max(most_blocks, blocks.size());
-      const auto encode = [&](DueBlock& block, Lanes lanes) {
-        for_each_lane(lanes, [&](unsigned lane) {
-          block.encoded_bits += block.bits[lane] = movers[(block.index * block_lanes) + lane].bits;
-          ++encodes;
-        });
-        block.encoded |= lanes;
+      const auto encode = [&](std::span<DueBlock> some, std::size_t& bits) {
+        for (DueBlock& block : some) {
+          REQUIRE((block.wanted & block.encoded) == 0);
+          for_each_lane(block.wanted, [&](unsigned lane) {
+            bits += block.bits[lane] = movers[(block.index * block_lanes) + lane].bits;
+            ++encodes;
+          });
+          block.encoded |= std::exchange(block.wanted, 0);
+        }
       };
       const UpdateScheduler::Request request{
           blocks, budget_bits + saved_bits, budget_bits, now, graph, scratch, encode};
