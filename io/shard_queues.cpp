@@ -117,7 +117,9 @@ struct FenceStandIn {
 class ShardQueues::Shard {
  public:
   Shard(std::size_t producers, std::size_t capacity)
-      : capacity_(capacity), queue_(capacity + producers * Queue::BLOCK_SIZE), pushed_(producers) {
+      : capacity_(capacity),
+        queue_((capacity / 2) + producers * Queue::BLOCK_SIZE),
+        pushed_(producers) {
     lanes_.reserve(producers);
     for (std::size_t producer = 0; producer < producers; ++producer) {
       lanes_.emplace_back(queue_);

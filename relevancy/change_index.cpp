@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/reuse.hpp"
 #include "relevancy/spatial/geometry.hpp"
 
 namespace throng::relevancy {
@@ -17,10 +18,10 @@ std::uint64_t key_of(NodeKind kind, std::uint32_t number) {
 }  // namespace
 
 void ChangeIndex::build(const GraphParts& parts, std::span<const ActorIndex> actors) {
-  for_everyone_.clear();
-  by_key_.clear();
-  points_.clear();
-  boxes_.clear();
+  clear_for_reuse(for_everyone_, actors.size());
+  clear_for_reuse(by_key_, actors.size());
+  clear_for_reuse(points_, actors.size());
+  clear_for_reuse(boxes_, actors.size());
   for (const ActorIndex index : actors) {
     if (!parts.registry.exists(index)) {
       continue;

@@ -7,6 +7,7 @@
 
 #include "bench/bots/town_check.hpp"
 #include "bench/workloads/town/classes.hpp"
+#include "engine/client/client_core.hpp"
 
 namespace throng::bench {
 namespace {
@@ -34,6 +35,10 @@ Bot::Bot(Client client, std::uint32_t number) : client_(std::move(client)), numb
 
 void Bot::connect(const Address& server, std::string_view ticket) {
   client_.connect(server, {.name = "bot-" + std::to_string(number_)}, ticket);
+}
+
+void Bot::prefetch(PrefetchStage step) {
+  detail::core_of(client_).prefetch(step);
 }
 
 void Bot::run_round(std::uint64_t round, Observations& seen) {

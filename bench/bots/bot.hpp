@@ -9,6 +9,7 @@
 
 #include <throng/client.hpp>
 
+#include "base/prefetch.hpp"
 #include "bench/bots/churn_player.hpp"
 #include "bench/bots/echo_check.hpp"
 #include "bench/bots/mover_watch.hpp"
@@ -44,6 +45,8 @@ class Bot {
   Bot(Client client, std::uint32_t number);
 
   void connect(const Address& server, std::string_view ticket);
+  /// For the cache: a thousand bots share one core, so each round finds a bot cold.
+  void prefetch(PrefetchStage step);
   /// One frame. Throws Error if the server's level is not a workload.
   void run_round(std::uint64_t round, Observations& seen);
   void leave();

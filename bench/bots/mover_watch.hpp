@@ -32,7 +32,7 @@ class MoverWatch {
   void remove(Handle mover, Tick tick, const Window& window);
   /// Call it when the bot's first view is complete. Waits before `tick` are not counted.
   void start(Tick tick);
-  /// A trick for the cache: a thousand bots share one core, so each round finds this table cold.
+  /// For the cache, ahead of a round's updates.
   void prefetch() const;
   /// Counts the interval since the mover's previous update, if it ends within the window.
   void update(Handle mover, MoverUpdate now, const Window& window, Intervals& intervals);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <limits>
 
 #include "bench/workloads/town/classes.hpp"
@@ -57,19 +56,18 @@ ReplicaCheck::ReplicaCheck(const World& world, Tick tick, const Policy& policy,
       classes_.push_back({.reach = {reach_of_class(policy, class_id, false),
                                     reach_of_class(policy, class_id, true)}});
     }
-    classes_.back().by_x.push_back(actor);
     const std::uint32_t given_team = actor < teams.size() ? teams[actor] : 0;
     truth_.push_back({.body = world.body(actor, tick),
                       .class_index = static_cast<std::uint32_t>(classes_.size() - 1),
                       .team = census != nullptr ? census->team(actor) : given_team,
                       .group = census != nullptr ? census->group(actor) : 0});
+    classes_.back().by_x.push_back({.position = truth_.back().body.position, .actor = actor});
     if (truth_.back().team != 0) {
       by_team_.emplace(truth_.back().team, actor);
     }
   }
   for (ClassActors& actors : classes_) {
-    std::ranges::sort(actors.by_x, {},
-                      [&](std::uint32_t actor) { return truth_[actor].body.position.x; });
+    std::ranges::sort(actors.by_x, {}, [](const Spot& spot) { return spot.position.x; });
   }
 }
 
@@ -95,7 +93,12 @@ void ReplicaCheck::count(ActorId pawn, std::span<const Replica> replicas,
   for (const ClassActors& actors : classes_) {
     const auto [outside, inside] = of_strangers.emplace_back(reach_from(viewer, actors));
     const double farthest = std::sqrt(std::max({outside.required, inside.required, 0.0}));
-    std::ranges::copy_if(strip(viewer, actors, farthest), std::back_inserter(wanted), required);
+    for (const Spot& spot : strip(viewer, actors, farthest)) {
+      if (std::abs(double{spot.position.y} - viewer.body.position.y) <= farthest &&
+          required(spot.actor)) {
+        wanted.push_back(spot.actor);
+      }
+    }
   }
   for (auto [mate, end] = by_team_.equal_range(viewer.team); mate != end; ++mate) {
     wanted.push_back(required(mate->second) ? mate->second : pawn.slot);
@@ -142,9 +145,9 @@ std::array<Reach, 2> ReplicaCheck::reach_from(const Truth& viewer,
     return reaches;
   }
   std::vector<double> distances;
-  for (const std::uint32_t actor : actors.by_x) {
+  for (const auto& [position, actor] : actors.by_x) {
     if (reaches[0].allowed >= 0 || truth_[actor].group == viewer.group) {
-      distances.push_back(squared_distance(truth_[actor].body.position, viewer.body.position));
+      distances.push_back(squared_distance(position, viewer.body.position));
     }
   }
   if (rules.nearest < distances.size()) {
@@ -159,9 +162,10 @@ std::array<Reach, 2> ReplicaCheck::reach_from(const Truth& viewer,
   return reaches;
 }
 
-std::span<const std::uint32_t> ReplicaCheck::strip(const Truth& viewer, const ClassActors& actors,
-                                                   double distance) const {
-  const auto x_of = [&](std::uint32_t actor) { return double{truth_[actor].body.position.x}; };
+std::span<const ReplicaCheck::Spot> ReplicaCheck::strip(const Truth& viewer,
+                                                        const ClassActors& actors,
+                                                        double distance) const {
+  const auto x_of = [](const Spot& spot) { return double{spot.position.x}; };
   const double x = viewer.body.position.x;
   return {std::ranges::lower_bound(actors.by_x, x - distance, {}, x_of),
           std::ranges::upper_bound(actors.by_x, x + distance, {}, x_of)};

@@ -38,10 +38,15 @@ class ReplicaCheck {
   void count(ActorId pawn, std::span<const Replica> replicas, WrongReplicas& wrong) const;
 
  private:
+  struct Spot {
+    Vec3 position{};
+    std::uint32_t actor = 0;
+  };
+
   /// The actors of one class.
   struct ClassActors {
     std::array<ClassReach, 2> reach{};  ///< For a player who is not in the actor's group, and is.
-    std::vector<std::uint32_t> by_x{};  ///< Sorted by their x.
+    std::vector<Spot> by_x{};           ///< Sorted by their x.
   };
 
   struct Truth {
@@ -58,8 +63,8 @@ class ReplicaCheck {
   [[nodiscard]] std::array<Reach, 2> reach_from(const Truth& viewer,
                                                 const ClassActors& actors) const;
   /// The actors that are at most `distance` from `viewer` along x.
-  [[nodiscard]] std::span<const std::uint32_t> strip(const Truth& viewer, const ClassActors& actors,
-                                                     double distance) const;
+  [[nodiscard]] std::span<const Spot> strip(const Truth& viewer, const ClassActors& actors,
+                                            double distance) const;
 
   std::vector<Truth> truth_;
   std::vector<ClassActors> classes_;

@@ -32,9 +32,9 @@ void Swarm::connect(const Address& server, std::uint32_t count) {
 }
 
 void Swarm::run_round() {
-  for (Bot& bot : bots_) {
-    bot.run_round(rounds_, seen_);
-  }
+  prefetch_pipeline(
+      bots_.size(), [&](std::size_t bot, PrefetchStage step) { bots_[bot].prefetch(step); },
+      [&](std::size_t bot) { bots_[bot].run_round(rounds_, seen_); });
   ++rounds_;
 }
 

@@ -98,6 +98,11 @@ BenchReport run_bench(BenchOptions options, const ProgressSink& progress) {
   ServerOptions& server_options = options.config.server;
   server_options.listen = "127.0.0.1:0";
   server_options.threads = std::max(server_options.threads, 1U);
+  if (options.stepped) {
+    // The limit spares the processor, which in virtual time would only wait the longer for it.
+    std::uint32_t& handshakes = options.config.limits.handshakes_per_second;
+    handshakes = std::max(handshakes, 2 * stepped_joins_per_second);
+  }
   reserve_sockets((std::uint64_t{options.workload.players} * (has_enet(options) ? 2 : 1)) +
                   floor_peers(options));
 

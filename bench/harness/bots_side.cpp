@@ -21,6 +21,9 @@ BotsOptions bots_options(const BenchOptions& options, const Address& server) {
                    .virtual_time = options.stepped,
                    .faults = options.faults,
                    .fault_seed = options.workload.seed};
+  if (options.stepped) {
+    bots.ramp_per_second = stepped_joins_per_second;
+  }
   if (options.workload.kind == WorkloadKind::churn) {
     // A first view or a burst after loss reaches this limit; a usual tick does not.
     bots.max_updates_per_frame = 400;

@@ -11,6 +11,9 @@
 
 namespace throng::bench {
 
+/// In a stepped run. Each tick of joining takes nearly as long as a measured one.
+inline constexpr std::uint32_t stepped_joins_per_second = 15'000;
+
 /// Made before the fork, so that each child has a copy of the clock and the baselines.
 struct Setup {
   const BenchOptions& options;

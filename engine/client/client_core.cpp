@@ -67,6 +67,21 @@ ClientCore::ClientCore(const Schema& schema, const ClientConfig& config,
   }
 }
 
+void ClientCore::prefetch(PrefetchStage step) const {
+  if (step == PrefetchStage::members) {
+    prefetch_object(*this);
+    return;
+  }
+  connection_.prefetch(step);
+  if (step == PrefetchStage::buffers) {
+    prefetch_memory(call_bits_.bytes().data());
+    received_.prefetch();
+  }
+  if (world_) {
+    world_->prefetch(step);
+  }
+}
+
 void ClientCore::update() {
   const std::scoped_lock lock(mutex_);
   updated_at_ = clock_->now();

@@ -30,6 +30,9 @@ class ClientCore {
     return use(connection_);
   }
 
+  /// For the cache, ahead of a frame, where one thread runs many clients. None may have a
+  /// keep-alive thread.
+  void prefetch(PrefetchStage step) const;
   void update();
   void flush();
   [[nodiscard]] const Event* poll();

@@ -97,6 +97,19 @@ void Link::prefetch_for_writing(PrefetchStage step, bool sending) const {
   steady_.channels.prefetch(step, sending);
 }
 
+void Link::prefetch_for_both(PrefetchStage step) const {
+  if (step == PrefetchStage::members) {
+    prefetch_for_reading(step);
+    prefetch_memory(&send_cipher_);
+  } else if (step == PrefetchStage::buffers) {
+    prefetch_logs();
+    steady_.channels.prefetch(step, false);
+  } else {
+    receive_cipher_.prefetch(io::max_datagram_bytes / 2);
+    send_cipher_.prefetch(usual_input_bytes);
+  }
+}
+
 void Link::prefetch_logs() const {
   steady_.sender.log.prefetch();
   steady_.sender.acks.prefetch();

@@ -71,6 +71,10 @@ class Link {
   /// For the cache, ahead of write(). See Channels::prefetch() for `sending`.
   void prefetch_for_writing(PrefetchStage step, bool sending) const;
 
+  /// For the cache, ahead of a client's frame, which has a small packet to write and a larger one
+  /// to read.
+  void prefetch_for_both(PrefetchStage step) const;
+
   /// Decrypts in place.
   void receive(io::Datagram& datagram, LinkSink& sink);
   /// Runs the timeouts for out-of-order packets, for acknowledgements and for a silent peer.

@@ -118,6 +118,7 @@ class ServerCore {
   server::PoseHistory history_;
   server::ClientScene::Scratch rewind_scratch_;
   server::Assets assets_;
+  std::mutex mutex_;  ///< The tick's lock.
   server::Network network_;
   server::PlayerManager player_manager_;
   server::Inputs inputs_;
@@ -142,7 +143,6 @@ class ServerCore {
   bool stopped_ = false;
   io::ListenerStats logged_listener_;
 
-  std::mutex mutex_;
   Tick tick_;       ///< Written under the lock.
   Time active_at_;  ///< When the game last began or ended a tick. Guarded by `mutex_`.
   std::optional<io::PeriodicThread> keep_alive_thread_;

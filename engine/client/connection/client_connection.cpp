@@ -145,6 +145,22 @@ void ClientConnection::close(CloseReason reason, std::string_view text) {
   }
 }
 
+void ClientConnection::prefetch(PrefetchStage step) const {
+  if (!link_) {
+    return;
+  }
+  // The link is one pointer further away, and so one stage behind.
+  const auto behind = static_cast<PrefetchStage>(static_cast<unsigned>(step) - 1);
+  link_->prefetch_for_both(behind);
+  if (step == PrefetchStage::buffers) {
+    prefetch_memory(transport_.get());
+    prefetch_object(*session_);
+    prefetch_memory(outbound_.data(), 2 * cache_line_bytes);
+  } else if (step == PrefetchStage::referents) {
+    inbox_.prefetch();
+  }
+}
+
 void ClientConnection::read(Time now) {
   now_ = now;
   io::Datagram datagram;

@@ -40,6 +40,8 @@ class ClientConnection final : private link::LinkSink {
   /// Throws Error if there is no socket to be had.
   void connect(std::span<const Address> addresses, const Login& login, link::ClientTicket ticket);
   void close(CloseReason reason, std::string_view text);
+  /// See ClientCore::prefetch(), which has fetched the members.
+  void prefetch(PrefetchStage step) const;
   void read(Time now);
   void write(Time now);
   void set_faults(const Faults& faults);

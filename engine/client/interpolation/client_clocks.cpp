@@ -44,7 +44,7 @@ void ClientClocks::advance(Time now, double server_time, Tick newest, double tic
   }
   newest_ = std::max(newest_, newest);
   if (first) {
-    render_time_.tick = own_ticks_ - allowed_lateness_ - protocol::RenderTime::margin_ticks;
+    render_time_.tick = render_target();
     input_time_ = server_time;
     return;
   }
@@ -55,7 +55,7 @@ void ClientClocks::advance(Time now, double server_time, Tick newest, double tic
 }
 
 void ClientClocks::advance_render_time(double elapsed) {
-  const double target = own_ticks_ - allowed_lateness_ - protocol::RenderTime::margin_ticks;
+  const double target = render_target();
   const double limit = static_cast<double>(newest_) + (most_lead_seconds * render_time_.tick_rate);
   double& time = render_time_.tick;
   if (!waiting_) {
@@ -78,12 +78,17 @@ void ClientClocks::observe(double lateness) {
   } else if (far_late) {
     return;
   }
-  lateness_[arrivals_++ % lateness_.size()] = lateness;
+  const double forgotten = std::exchange(lateness_[arrivals_++ % lateness_.size()], lateness);
+  const auto is_ordinary = [&](double value) { return value > least_ && value < usual_most_; };
+  if (arrivals_ > lateness_.size() && is_ordinary(forgotten) && is_ordinary(lateness)) {
+    return;
+  }
   const std::span recent = std::span(lateness_).first(std::min(arrivals_, lateness_.size()));
   std::array<double, (std::tuple_size_v<decltype(lateness_)> / arrivals_per_miss) + 1> latest{};
   std::ranges::partial_sort_copy(recent, latest, std::greater());
-  allowed_lateness_ = std::min(latest[recent.size() / arrivals_per_miss],
-                               std::ranges::min(recent) + render_time_.tick_rate);
+  least_ = std::ranges::min(recent);
+  usual_most_ = latest[recent.size() / arrivals_per_miss];
+  allowed_lateness_ = std::min(usual_most_, least_ + render_time_.tick_rate);
 }
 
 }  // namespace throng::client

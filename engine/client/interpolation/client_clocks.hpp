@@ -23,6 +23,9 @@ class ClientClocks {
   [[nodiscard]] Tick newest() const { return newest_; }
 
  private:
+  [[nodiscard]] double render_target() const {
+    return own_ticks_ - allowed_lateness_ - protocol::RenderTime::margin_ticks;
+  }
   void observe(double lateness);
   void advance_render_time(double elapsed);
 
@@ -37,6 +40,8 @@ class ClientClocks {
   /// For each recent tick that arrived: `own_ticks_` at its arrival, less the tick.
   std::array<double, 128> lateness_{};
   std::size_t arrivals_ = 0;
+  double least_ = 0;       ///< Of `lateness_`.
+  double usual_most_ = 0;  ///< The greatest of `lateness_`, but for the few that may be too late.
   double allowed_lateness_ = 0;
   std::size_t far_late_ = 0;  ///< Arrivals in a row that were far later than allowed.
 };

@@ -24,6 +24,14 @@ ClientWorld::ClientWorld(std::shared_ptr<const schema::Layout> layout, bool repo
       decoder_(*layout_, {replicas_, level_, events_, references_, deferred_, interpolator_},
                report_updates) {}
 
+void ClientWorld::prefetch(PrefetchStage step) const {
+  if (step == PrefetchStage::buffers) {
+    prefetch_object(*this);
+  } else {
+    replicas_.prefetch_tables(step);
+  }
+}
+
 inline void ClientWorld::end_step() {
   events_.clear();
   if (pending_free_ != nullptr) [[unlikely]] {
@@ -135,10 +143,10 @@ inline void ClientWorld::begin_update(std::uint32_t channel) {
   next_channel_ = channel + 1;
   events_.set_tick(frame_tick_);
   // For the cache: updates come by rising channel, so the replicas just ahead are needed next.
-  constexpr std::uint32_t lead = 8;
+  constexpr std::uint32_t lead = 16;
   if (channel + lead > prefetched_to_) {
     const std::uint32_t first = std::max(channel, prefetched_to_);
-    prefetched_to_ = replicas_.prefetch(first, channel + lead + 4);
+    prefetched_to_ = replicas_.prefetch(first, channel + lead + 8);
   }
 }
 

@@ -22,6 +22,9 @@ class ClientWorld {
   ClientWorld& operator=(const ClientWorld&) = delete;
   ~ClientWorld() = default;
 
+  /// See ClientCore::prefetch(). It starts at the stage `buffers`.
+  void prefetch(PrefetchStage step) const;
+
   /// The next event, after as many steps as that takes. Null if there is nothing left to apply, or
   /// if updates_applied() has reached `update_limit`.
   [[nodiscard]] const Event* poll(std::uint64_t update_limit = ~std::uint64_t{0});

@@ -48,6 +48,10 @@ void ReplicaStore::set_ownership(Replica& replica, protocol::Ownership ownership
 }
 
 Replica* ReplicaStore::find_open(ActorId actor) const {
+  // For the cache: a game asks for its own pawn far more often than for any other actor.
+  if (!possessed_.empty() && possessed_.back()->id == actor) {
+    return possessed_.back();
+  }
   Replica* const* found = by_id_.find(key_of(actor));
   return found == nullptr ? nullptr : *found;
 }

@@ -51,6 +51,17 @@ class ReplicaStore {
     return first + count;
   }
 
+  /// For the cache, in the stages `contents` and `referents`: fetches the list of blocks, and the
+  /// possessed replica.
+  void prefetch_tables(PrefetchStage step) const {
+    if (step == PrefetchStage::contents) {
+      prefetch_items(blocks_, 256);
+      prefetch_items(possessed_);
+    } else if (!possessed_.empty()) {
+      prefetch_object(*possessed_.back());
+    }
+  }
+
   /// Binds the channel to the actor that a spawn names. False if the channel is bound to another
   /// actor, or the actor to another channel.
   [[nodiscard]] bool open(std::uint32_t channel, ActorId id, const schema::ClassLayout& layout);
@@ -97,7 +108,7 @@ class ReplicaStore {
   FlatMap<std::uint64_t, Replica*> by_id_;  ///< By key_of().
   /// The possessed replicas, the most recently possessed last. A seat has two while the update that
   /// ends its earlier possession is late.
-  std::vector<const Replica*> possessed_;
+  std::vector<Replica*> possessed_;
   std::unordered_map<std::uint32_t, std::string> assets_;
 };
 

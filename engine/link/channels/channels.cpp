@@ -62,6 +62,10 @@ void Channels::send_actor(std::uint32_t actor_channel, Bytes message, bool final
 
 void Channels::grow_actor_channels(std::uint32_t count) {
   if (count > epochs_.size()) {
+    // A view grows to a size and stays there, so doubling would waste a third.
+    if (count > epochs_.capacity()) {
+      epochs_.reserve(count + (count / 8));
+    }
     epochs_.resize(count);
   }
 }

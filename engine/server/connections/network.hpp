@@ -71,6 +71,10 @@ class Network {
   [[nodiscard]] ConnectionStats stats(std::uint32_t index) const {
     return connections_[index]->link().stats();
   }
+  /// See link::Channels::epoch().
+  [[nodiscard]] std::uint8_t epoch(std::uint32_t index, std::uint32_t actor_channel) const {
+    return connections_[index]->link().channels().epoch(actor_channel);
+  }
   /// Every connection's index is below this.
   [[nodiscard]] std::uint32_t connection_capacity() const {
     return static_cast<std::uint32_t>(connections_.size());

@@ -49,10 +49,12 @@ LoginTerms make_terms(const ServerConfig& config, const schema::Layout& layout) 
 
 }  // namespace
 
-EventPump::EventPump(const ServerConfig& config, Network& network, const World& world,
-                     const Assets& assets, PlayerManager& player_manager, Inputs& inputs)
+EventPump::EventPump(const ServerConfig& config, Network& network, std::mutex& tick_lock,
+                     const World& world, const Assets& assets, PlayerManager& player_manager,
+                     Inputs& inputs)
     : config_(config),
       network_(network),
+      tick_lock_(tick_lock),
       world_(world),
       assets_(assets),
       player_manager_(player_manager),
@@ -181,10 +183,16 @@ void EventPump::read_control(std::uint32_t connection, wire::Bytes bytes) {
     }
   } else if (auto* reject = std::get_if<protocol::Reject>(message)) {
     if (peer.replicator.has_sent(world_, {.actor = reject->actor}) &&
-        peer.replicator.reject(reject->actor.slot, reject->channel, reject->epoch)) {
+        epoch_of(connection, reject->channel) == reject->epoch &&
+        peer.replicator.reject(reject->actor.slot, reject->channel)) {
       player_manager_.on_spawn_rejected(peer.seats[0], reject->actor, std::move(reject->text));
     }
   }
+}
+
+std::uint8_t EventPump::epoch_of(std::uint32_t connection, std::uint32_t actor_channel) const {
+  const std::scoped_lock lock(tick_lock_);
+  return network_.epoch(connection, actor_channel);
 }
 
 const Event* EventPump::read_call(std::uint32_t connection, wire::Bytes bytes) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <vector>
 
 #include "engine/protocol/event_box.hpp"
@@ -19,8 +20,8 @@ namespace throng::server {
 /// then. So no event names something that the handler of an earlier one has removed.
 class EventPump {
  public:
-  EventPump(const ServerConfig& config, Network& network, const World& world, const Assets& assets,
-            PlayerManager& player_manager, Inputs& inputs);
+  EventPump(const ServerConfig& config, Network& network, std::mutex& tick_lock, const World& world,
+            const Assets& assets, PlayerManager& player_manager, Inputs& inputs);
 
   /// Call after Network::read().
   void begin_tick(Tick tick);
@@ -39,6 +40,7 @@ class EventPump {
   [[nodiscard]] const Event* read_message(std::uint32_t connection,
                                           const link::QueuedMessage& message);
   void read_control(std::uint32_t connection, wire::Bytes bytes);
+  [[nodiscard]] std::uint8_t epoch_of(std::uint32_t connection, std::uint32_t actor_channel) const;
   [[nodiscard]] const Event* read_call(std::uint32_t connection, wire::Bytes bytes);
   /// An input that its codec refuses ends its connection.
   [[nodiscard]] const Event* read_input(const Inputs::Due& due);
@@ -47,6 +49,7 @@ class EventPump {
 
   const ServerConfig& config_;
   Network& network_;
+  std::mutex& tick_lock_;
   const World& world_;
   const Assets& assets_;
   PlayerManager& player_manager_;

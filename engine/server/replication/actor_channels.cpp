@@ -104,6 +104,7 @@ void ActorChannels::trim() {
                         entry.block->columns == nullptr;
     if (unused && kept == 0) {
       entry.block.reset();
+      entry.caps.reset();
     }
     kept -= unused && kept != 0 ? 1 : 0;
   }
@@ -175,7 +176,6 @@ void ActorChannels::prefetch_opening() const {
   if (index < entries_.size() && entries_[index].block && entries_[index].taken != ~Lanes{0}) {
     const auto lane = static_cast<unsigned>(std::countr_one(entries_[index].taken));
     prefetch_channel((index * block_lanes) + lane);
-    prefetch_memory(&entries_[index].block->epochs);
   }
   if (!spare_columns_.empty()) {
     prefetch_object(spare_columns_.back());

@@ -73,9 +73,6 @@ class ActorChannels {
   /// Returns the new channel's number, or nothing if every number that the wire can name is taken.
   /// The channel is awake, and needs a set_rate().
   [[nodiscard]] std::optional<std::uint32_t> open(ActorIndex actor, Habit habit);
-  void set_epoch(std::uint32_t channel, std::uint8_t epoch) {
-    block_of(channel).epochs[channel % block_lanes] = epoch;
-  }
   /// Nothing more will be sent but the despawn.
   void end(std::uint32_t channel);
   /// Parts the channel from its actor. The number stays taken until free().
@@ -91,9 +88,6 @@ class ActorChannels {
   /// taken.
   [[nodiscard]] ActorIndex actor(std::uint32_t channel) const {
     return block_of(channel).actors[channel % block_lanes];
-  }
-  [[nodiscard]] std::uint8_t epoch(std::uint32_t channel) const {
-    return block_of(channel).epochs[channel % block_lanes];
   }
   [[nodiscard]] bool is_taken(std::uint32_t channel) const {
     return channel < size() && (entries_[channel / block_lanes].taken & lane_bit(channel)) != 0;
@@ -143,6 +137,10 @@ class ActorChannels {
   /// Null unless the channel is timed.
   [[nodiscard]] const ChannelColumns* columns_of(std::uint32_t channel) const {
     return in(channel, &ChannelSets::timed) ? block_of(channel).columns : nullptr;
+  }
+  /// The relevancy::UpdateRate::cap of the block's `capped` channels. Null if it has had none.
+  [[nodiscard]] const Column<std::uint8_t>* caps(std::uint32_t block) const {
+    return entries_[block].caps.get();
   }
   /// The subticks since a timed channel fell due. Negative if it has not.
   [[nodiscard]] std::int32_t waited(std::uint32_t channel) const {
@@ -225,7 +223,8 @@ class ActorChannels {
 
  private:
   struct Entry {
-    std::unique_ptr<ChannelBlock> block{};  ///< May be null while nothing is taken.
+    std::unique_ptr<ChannelBlock> block{};         ///< May be null while nothing is taken.
+    std::unique_ptr<Column<std::uint8_t>> caps{};  ///< Null until a channel is `capped`.
     Lanes taken = 0;
     Lanes watched = 0;
     Habit habit = Habit::still;

@@ -66,9 +66,8 @@ struct alignas(64) ChannelBlock {
   /// `no_actor` for a channel that is free or unlinked.
   Column<relevancy::ActorIndex> actors{};
   Column<std::uint16_t> states{};
-  /// Tells this use of a channel number from earlier ones.
-  Column<std::uint8_t> epochs{};
-  Column<std::uint8_t> caps{};  ///< relevancy::UpdateRate::cap, for those that are `capped`.
 };
+
+static_assert(sizeof(ChannelBlock) == 512, "allocators round a little more up to 640 bytes");
 
 }  // namespace throng::server

@@ -38,9 +38,7 @@ void ChannelLifecycle::open(const relevancy::RelevantActor& relevant) {
   }
   context_.scratch.holder_changes.push_back(
       {.actor = relevant.actor, .connection = context_.connection, .holds = true});
-  link::Channels& streams = context_.link.channels();
-  streams.grow_actor_channels(channels_.size());
-  channels_.set_epoch(*channel, streams.epoch(*channel));
+  context_.link.channels().grow_actor_channels(channels_.size());
   if (actor.temporary) {
     channels_.set(*channel, ChannelState::temporary);
   }

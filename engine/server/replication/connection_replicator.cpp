@@ -15,6 +15,8 @@ using Refresh = ChannelLifecycle::Refresh;
 
 /// Memory that has not been needed for this many ticks is given back.
 constexpr std::uint64_t ticks_between_trims = 256;
+/// The still actors of a first view have come to rest this long after it is complete.
+constexpr std::uint8_t ticks_to_settle = ticks_awake + 5;
 
 template <class T>
 void reserve_as(std::vector<T>& items, const std::vector<T>& other) {
@@ -68,9 +70,8 @@ void ConnectionReplicator::refresh() {
   relevant_.ask_for_gather();
 }
 
-bool ConnectionReplicator::reject(ActorIndex actor, std::uint32_t number, std::uint8_t epoch) {
-  if (channels_.find(actor) != number || channels_.epoch(number) != epoch ||
-      channels_.has(number, ChannelState::rejected)) {
+bool ConnectionReplicator::reject(ActorIndex actor, std::uint32_t number) {
+  if (channels_.find(actor) != number || channels_.has(number, ChannelState::rejected)) {
     return false;
   }
   channels_.set(number, ChannelState::rejected);
@@ -223,6 +224,9 @@ void ConnectionReplicator::update(const ReplicationContext& context) {
   notices_.names_first = notices_.names_first || (life.sent_final_despawn() && assets_.any());
   if (spawns_.take_completion()) {
     notices_.complete = true;
+    settling_ticks_ = ticks_to_settle;
+  }
+  if (settling_ticks_ != 0 && --settling_ticks_ % 4 == 0) {
     // Twice, to forget how much the first view needed.
     trim(context.link);
     trim(context.link);

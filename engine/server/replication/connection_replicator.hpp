@@ -38,8 +38,8 @@ class ConnectionReplicator {
   /// For tests: makes the next query a gather.
   void rule_out_sweep() { relevant_.rule_out_sweep(); }
   /// Records that the client rejected the spawn of an actor for which has_sent() is true. False if
-  /// that spawn, named by channel number and epoch, was rejected already or has been despawned.
-  bool reject(ActorIndex actor, std::uint32_t number, std::uint8_t epoch);
+  /// `number` is not its channel, or it was rejected already.
+  bool reject(ActorIndex actor, std::uint32_t number);
   /// For an actor with a filter that is about to be destroyed. If the filter fails it now, the
   /// client gets none of its last calls or values.
   void run_last_filter(const World& world, ActorIndex actor, const Players& players);
@@ -109,8 +109,9 @@ class ConnectionReplicator {
   bool stopping_ = false;
   bool players_left_ = false;
   bool recheck_all_ = false;
-  bool ranked_ = false;         ///< Updates had to be ranked since the last query.
-  bool stale_weights_ = false;  ///< The last query did not refresh the channels' weights.
+  bool ranked_ = false;              ///< Updates had to be ranked since the last query.
+  bool stale_weights_ = false;       ///< The last query did not refresh the channels' weights.
+  std::uint8_t settling_ticks_ = 0;  ///< For so many more, the first view gives memory back.
   ReplicatorNotices notices_;
   std::uint32_t too_large_ = 0;  ///< How many of the last tick's updates did not fit a frame.
   UpdateScheduler scheduler_;

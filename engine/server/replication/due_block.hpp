@@ -9,6 +9,7 @@ namespace throng::server {
 /// The updates of one block of channels, on their way from being due to being written.
 struct DueBlock {
   const ChannelBlock* block = nullptr;
+  const Column<std::uint8_t>* caps = nullptr;  ///< See ActorChannels::caps().
   std::uint32_t index = 0;
   Lanes due = 0;      ///< Those that are found to have nothing to send drop out.
   Lanes wanted = 0;   ///< Those that are to be encoded next. None is `encoded` yet.

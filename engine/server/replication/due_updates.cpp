@@ -35,6 +35,7 @@ DueUpdates::DueUpdates(const ReplicationContext& context, ActorChannels& channel
     });
     DueBlock& block = scratch.due_blocks[count++];
     block.block = timed.block;
+    block.caps = channels.caps(timed.index);
     block.index = timed.index;
     block.due = due;
     block.wanted = block.encoded = block.chosen = block.together = block.children = 0;

@@ -70,6 +70,7 @@ struct BusyView {
         const ActorChannels::TimedBlock& timed = channels.timed_blocks()[place];
         if (!backlog || !backlog->must_wait(place)) {
           blocks.push_back({.block = timed.block,
+                            .caps = channels.caps(timed.index),
                             .index = timed.index,
                             .due = find_due(*timed.columns, timed.block->sets.awake, now)});
         }
