@@ -90,9 +90,9 @@ class Graph {
   /// boundary of the range. Returns false if the caller must gather instead.
   [[nodiscard]] bool find_crossings(const Viewer& viewer, ViewerMovement movement,
                                     GatherScratch& scratch) const;
-  /// The second half. Fills `scratch.relevant_actors`. `suspects` are the actors in view that are
-  /// in SweepResult::outside, or were not `by_range` when last seen: those that the result lacks
-  /// are not relevant.
+  /// The second half. Fills `scratch.relevant_actors`. `suspects` are the actors in view that were
+  /// not `by_range` when last seen. Of those, and of SweepResult::outside, the ones that the result
+  /// lacks are not relevant. With an empty `scratch.edge`, it asks the rules alone, for any viewer.
   void sweep(const Viewer& viewer, std::span<const ActorIndex> suspects,
              GatherScratch& scratch) const;
 

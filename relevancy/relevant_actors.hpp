@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "relevancy/viewer.hpp"
 
 namespace throng::relevancy {
@@ -74,6 +75,13 @@ class RelevantActors {
     }
     const std::uint32_t index = indices_[actor];
     return index < size_ && list_[index].actor == actor ? &list_[index] : nullptr;
+  }
+
+  /// For the cache, ahead of add() or find().
+  void prefetch(ActorIndex actor) const {
+    if (actor < indices_.size()) {
+      prefetch_memory(&indices_[actor]);
+    }
   }
 
   [[nodiscard]] std::span<RelevantActor> all() { return {list_.data(), size_}; }

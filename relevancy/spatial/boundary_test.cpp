@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "relevancy/spatial/cell_prefetcher.hpp"
+
 // Highway compiles this file once for each instruction set, by including it again.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "relevancy/spatial/boundary_test.cpp"
@@ -26,7 +28,10 @@ void find_near_boundary(std::span<const GridLayer::Run> cells, Vec3 viewpoint,
   const hn::RebindToSigned<Floats> ints;
   const Boundary boundary = given;
   const auto all = [floats](float value) HWY_ATTR { return hn::Set(floats, value); };
+  const auto fast_bit = hn::Set(ints, 1 << GridLayer::Entry::speed_shift);
+  CellPrefetcher ahead(cells);
   for (const GridLayer::Run cell : cells) {
+    ahead.before(cell);
     for (std::size_t first = 0; first < cell.size(); first += hn::Lanes(floats)) {
       hn::Vec<Floats> x;
       hn::Vec<Floats> y;
@@ -38,11 +43,15 @@ void find_near_boundary(std::span<const GridLayer::Run> cells, Vec3 viewpoint,
       z = hn::Sub(z, all(viewpoint.z));
       // In the order of squared_distance(), so that both round alike.
       const auto squared = hn::Add(hn::Add(hn::Mul(x, x), hn::Mul(y, y)), hn::Mul(z, z));
-      const auto moved = hn::RebindMask(floats, hn::Lt(hn::BitCast(ints, label), hn::Zero(ints)));
-      const auto inner =
-          hn::IfThenElse(moved, all(boundary.inner_moved), all(boundary.inner_still));
-      const auto outer =
-          hn::IfThenElse(moved, all(boundary.outer_moved), all(boundary.outer_still));
+      const auto moves = hn::RebindMask(floats, hn::Lt(hn::BitCast(ints, label), hn::Zero(ints)));
+      const auto is_fast = hn::RebindMask(floats, hn::TestBit(hn::BitCast(ints, label), fast_bit));
+      const auto by_speed = [&](float Shells::* limit) HWY_ATTR {
+        return hn::IfThenElse(
+            is_fast, all(boundary.fast.*limit),
+            hn::IfThenElse(moves, all(boundary.slow.*limit), all(boundary.still.*limit)));
+      };
+      const auto inner = by_speed(&Shells::inner);
+      const auto outer = by_speed(&Shells::outer);
       const auto in_shell =
           hn::Or(hn::And(hn::Ge(squared, inner), hn::Le(squared, all(boundary.cull))),
                  hn::And(hn::Gt(squared, all(boundary.reach)), hn::Le(squared, outer)));

@@ -11,15 +11,20 @@
 namespace throng::relevancy {
 
 /// Two shells around a viewpoint, as squared distances. An actor that may have entered the range
-/// lies from `inner_*` to `cull`. An actor that may have left lies beyond `reach`, up to `outer_*`.
-/// The `*_moved` limits apply to entries with Entry::has_moved, the `*_still` limits to the rest.
+/// lies from `inner` to Boundary::cull. An actor that may have left lies beyond Boundary::reach,
+/// up to `outer`.
+struct Shells {
+  float inner = 0;
+  float outer = 0;
+};
+
 struct Boundary {
   float cull = 0;
   float reach = 0;
-  float inner_still = 0;
-  float outer_still = 0;
-  float inner_moved = 0;
-  float outer_moved = 0;
+  // For the entries of each GridLayer::Speed.
+  Shells still{};
+  Shells slow{};
+  Shells fast{};
 };
 
 /// Appends the entries that lie in either shell around `viewpoint`, in the order of `cells`.

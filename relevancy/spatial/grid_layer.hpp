@@ -19,13 +19,17 @@ namespace throng::relevancy {
 /// Actors by cell. Only occupied cells exist, and each is one run of a shared array.
 class GridLayer {
  public:
+  /// How quickly an actor has ever moved without viewers being told. Each has the last one's bits.
+  enum class Speed : std::uint8_t { still = 0, slow = 2, fast = 3 };
+
   struct Entry {
-    static constexpr std::uint32_t has_moved = 1U << 31U;
+    static constexpr unsigned speed_shift = 30;
 
     Vec3 position{};
-    std::uint32_t label = 0;  ///< The ActorIndex, with `has_moved` set once a move has counted.
+    std::uint32_t label = 0;  ///< | Speed:2 | ActorIndex:30 |
 
-    [[nodiscard]] ActorIndex actor() const { return label & ~has_moved; }
+    [[nodiscard]] ActorIndex actor() const { return label & ((1U << speed_shift) - 1); }
+    [[nodiscard]] Speed speed() const { return static_cast<Speed>(label >> speed_shift); }
   };
 
   struct Address {
@@ -48,10 +52,10 @@ class GridLayer {
 
   /// Sets the entry's position without changing its cell. If this returns false, the cell is no
   /// longer right for it: erase() and insert() it before the layer is read again.
-  [[nodiscard]] bool overwrite(Address address, Vec3 position, bool counts_as_move) {
+  [[nodiscard]] bool overwrite(Address address, Vec3 position, Speed speed) {
     const Cell& cell = cells_[address.cell];
     Entry& entry = entries_[cell.block + address.place];
-    entry = {position, entry.label | (counts_as_move ? Entry::has_moved : 0)};
+    entry = {position, entry.label | (static_cast<std::uint32_t>(speed) << Entry::speed_shift)};
     const float height = lattice_.height(position);
     return lattice_.key(position) == cell.key && height >= cell.bottom && height <= cell.top;
   }

@@ -1,41 +1,34 @@
 #include "relevancy/spatial/grids.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <utility>
 
 #include "relevancy/spatial/boundary_test.hpp"
+#include "relevancy/spatial/cell_prefetcher.hpp"
 
 namespace throng::relevancy {
 namespace {
 
 using Run = GridLayer::Run;
 
-constexpr std::size_t entries_per_line = 64 / sizeof(GridLayer::Entry);
-
-/// Starts loading the cells' entries into the cache, and returns how many entries there are.
-std::size_t prefetch_cells(const std::vector<Run>& cells) {
-  std::size_t entries = 0;
-  for (const Run cell : cells) {
-    entries += cell.size();
-    for (std::size_t entry = 0; entry < cell.size(); entry += entries_per_line) {
-      prefetch_memory(&cell[entry]);
-    }
-  }
-  return entries;
-}
-
 /// The innermost loop of a gather. Whether an entry is in range cannot be predicted, so each is
 /// written, and kept or not without a branch.
 template <class Measure>
 void scan(const std::vector<Run>& cells, Range range, bool decisive,
           RelevantActors& relevant_actors, Measure measure) {
-  const std::size_t entries = prefetch_cells(cells);
+  std::size_t entries = 0;
+  for (const Run cell : cells) {
+    entries += cell.size();
+  }
   const float cull_squared = range.cull * range.cull;
   const float reach_squared = range.reach * range.reach;
   RelevantActor* const first = relevant_actors.room(entries);
   RelevantActor* next = first;
+  CellPrefetcher ahead(cells);
   for (const Run cell : cells) {
+    ahead.before(cell);
     for (const GridLayer::Entry& entry : cell) {
       const float squared = measure(entry.position);
       *next = {entry.actor(), squared, squared <= cull_squared, decisive};
@@ -45,16 +38,10 @@ void scan(const std::vector<Run>& cells, Range range, bool decisive,
   relevant_actors.keep(static_cast<std::size_t>(next - first));
 }
 
-/// `still` is the most that the distance to a stationary actor can have changed, and `moved` the
-/// most for a moving actor.
-Boundary boundary_of(Range range, float still, float moved) {
+/// `change` is the most that the distance to an actor can have changed.
+Shells shells_of(Range range, float change) {
   const auto squared = [](float distance) { return distance > 0 ? distance * distance : 0; };
-  return {.cull = range.cull * range.cull,
-          .reach = range.reach * range.reach,
-          .inner_still = squared(range.cull - still),
-          .outer_still = squared(range.reach + still),
-          .inner_moved = squared(range.cull - moved),
-          .outer_moved = squared(range.reach + moved)};
+  return {.inner = squared(range.cull - change), .outer = squared(range.reach + change)};
 }
 
 /// Tells which actors near the boundary can have crossed it, given where the viewpoint came from.
@@ -132,6 +119,7 @@ void Grids::rebin(ActorIndex actor) {
 void Grids::end_tick() {
   for (Layer& layer : layers_) {
     layer.slow_steps.end_tick();
+    layer.fast_steps.end_tick();
     layer.quick_steps.end_tick();
   }
 }
@@ -179,9 +167,12 @@ bool Grids::sweep(const Viewer& viewer, ViewerMovement movement, std::vector<Run
       continue;
     }
     const float rounding = layer.range.reach * rounding_error;
-    const float displacement = layer.displacement(movement.ticks);
+    const float slow = layer.slow_steps.in_last(movement.ticks);
+    const float fast =
+        slow + layer.fast_steps.in_last(movement.ticks) +
+        std::min(layer.quick_steps.in_last(movement.ticks), layer.range.jump_distance());
     const float still = movement.path + rounding;
-    const float moved = still + displacement;
+    const float moved = still + fast;
     if (moved > 4 * layer.range.reach) {
       return false;
     }
@@ -193,15 +184,19 @@ bool Grids::sweep(const Viewer& viewer, ViewerMovement movement, std::vector<Run
     if (layer.by_group && viewer.groups.size() > 1) {
       drop_repeats(scratch);
     }
-    prefetch_cells(scratch);
-    const Boundary boundary = boundary_of(layer.range, still, moved);
+    const Boundary boundary{.cull = layer.range.cull * layer.range.cull,
+                            .reach = layer.range.reach * layer.range.reach,
+                            .still = shells_of(layer.range, still),
+                            .slow = shells_of(layer.range, still + slow),
+                            .fast = shells_of(layer.range, moved)};
     edge.entries.clear();
     find_near_boundary(scratch, viewpoint.position, boundary, edge.entries);
-    const CrossingTest if_still(layer.range, stray + rounding, line_squared);
-    const CrossingTest if_moved(layer.range, stray + rounding + displacement, line_squared);
+    const auto test_for = [&](float displacement) {
+      return CrossingTest(layer.range, stray + rounding + displacement, line_squared);
+    };
+    const std::array by_speed{test_for(0), test_for(0), test_for(slow), test_for(fast)};
     for (const GridLayer::Entry* entry : edge.entries) {
-      const CrossingTest& test =
-          (entry->label & GridLayer::Entry::has_moved) != 0 ? if_moved : if_still;
+      const CrossingTest& test = by_speed[static_cast<std::size_t>(entry->speed())];
       const float then = squared_distance(movement.from, entry->position);
       const float now = squared_distance(viewpoint.position, entry->position);
       if (now <= boundary.cull && test.may_have_entered(then, now)) {

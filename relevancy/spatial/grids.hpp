@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -83,10 +82,15 @@ class Grids {
       return {.jumped = jumped};
     }
     Grid& grid = grids_[location.grid];
-    const bool unnoticed = !announced && !jumped;
     Layer& layer = layers_[grid.layer];
-    (quick ? layer.quick_steps : layer.slow_steps).step(unnoticed ? step_squared : 0);
-    return {.changes_cell = !grid.cells.overwrite(location.address, position, unnoticed),
+    GridLayer::Speed speed = GridLayer::Speed::still;
+    if (!announced && !jumped) {
+      const bool fast = step_squared * interval_squared_ > jump_squared * (slow_part * slow_part);
+      speed = fast ? GridLayer::Speed::fast : GridLayer::Speed::slow;
+      DisplacementBound& not_quick = fast ? layer.fast_steps : layer.slow_steps;
+      (quick ? layer.quick_steps : not_quick).step(step_squared);
+    }
+    return {.changes_cell = !grid.cells.overwrite(location.address, position, speed),
             .jumped = jumped};
   }
   void end_tick();
@@ -125,6 +129,8 @@ class Grids {
 
  private:
   static constexpr std::uint32_t no_grid = ~std::uint32_t{0};
+  /// A slow actor covers at most this part of a jump between two gathers.
+  static constexpr float slow_part = 0.25F;
 
   struct Layer {
     Lattice lattice;
@@ -135,13 +141,10 @@ class Grids {
     /// is empty.
     FlatMap<std::uint64_t, std::uint32_t> grids{};
     DisplacementBound slow_steps{};
-    DisplacementBound quick_steps{};  ///< Those that count towards ActorLocation::unannounced.
-
-    /// How far an actor can have moved in the last `ticks` without viewers having tested it.
-    [[nodiscard]] float displacement(std::uint64_t ticks) const {
-      return slow_steps.in_last(ticks) +
-             std::min(quick_steps.in_last(ticks), range.jump_distance());
-    }
+    DisplacementBound fast_steps{};
+    /// The fast steps that count towards ActorLocation::unannounced. Since viewers last tested an
+    /// actor, its own add up to less than a jump.
+    DisplacementBound quick_steps{};
   };
 
   struct Grid {

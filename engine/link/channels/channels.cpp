@@ -57,7 +57,14 @@ bool Channels::send(std::uint32_t lane_number, Bytes message, Time now) {
 
 void Channels::send_actor(std::uint32_t actor_channel, Bytes message, bool final) {
   grow_actor_channels(actor_channel + 1);
-  push(actor_stream(actor_channel), message, final);
+  if (!final || message.size() > LoneMessage::max_bytes || !send_window_.fits(message.size() + 1) ||
+      actor_streams_.find(actor_channel) != nullptr) {
+    push(actor_stream(actor_channel), message, final);
+    return;
+  }
+  lone_messages_.push(LoneMessage::of(actor_channel, epochs_[actor_channel], message));
+  send_window_.used += lone_messages_.back().size;
+  queued_bytes_ += lone_messages_.back().size;
 }
 
 void Channels::grow_actor_channels(std::uint32_t count) {
@@ -99,6 +106,7 @@ void Channels::trim() {
     closed_actor_channels_.shrink_to_fit();
   }
   actor_streams_.trim();
+  lone_messages_.trim();
   sent_.trim();
   lanes_[0].ready.trim();
 }
@@ -112,50 +120,35 @@ std::size_t Channels::reassembly_bytes() const {
 }
 
 void Channels::prefetch(PrefetchStage step, bool sending) const {
-  constexpr std::size_t most_streams = 6;
   if (step == PrefetchStage::buffers) {
     prefetch_object(lanes_.front());
     prefetch_items(closed_actor_channels_);
-    if (sending) {
-      sent_.prefetch_ends(most_streams);
+  }
+  if (step == PrefetchStage::buffers && sending) {
+    sent_.prefetch_ends(4);
+    lone_messages_.prefetch_ends(4);
+    if (actor_streams_.size() != 0) {
       prefetch_items(streams_, 512);
-      prefetch_memory(free_streams_.data() + free_streams_.size());
-    }
-    return;
-  }
-  if (!sending) {
-    return;
-  }
-  lanes_.front().ready.prefetch_ends();
-  for (const std::uint32_t index :
-       std::span(free_streams_).last(std::min(most_streams, free_streams_.size()))) {
-    if (streams_[index] && step == PrefetchStage::contents) {
-      prefetch_object(*streams_[index]);
-    } else if (streams_[index]) {
-      streams_[index]->out.prefetch();
     }
   }
 }
 
 void Channels::prefetch_for_acks(PrefetchStage step) const {
   constexpr std::size_t most_bunches = 12;
-  if (sent_.empty()) {
-    return;
-  }
-  if (step == PrefetchStage::buffers) {
-    sent_.prefetch_ends(most_bunches / 2);
-    prefetch_items(streams_, 512);
-    prefetch_memory(free_streams_.data() + free_streams_.size());
+  if (step == PrefetchStage::buffers && !sent_.empty()) {
+    prefetch_memory(&sent_.front(), most_bunches / 2 * sizeof(SentBunch));
     prefetch_memory(closed_actor_channels_.data());
-    return;
-  }
-  for (std::size_t bunch = 0; bunch < std::min(most_bunches, sent_.size()); ++bunch) {
-    const std::uint32_t index = sent_[bunch].stream;
-    const Stream* stream = index < streams_.size() ? streams_[index].get() : nullptr;
-    if (stream != nullptr && step == PrefetchStage::contents) {
-      prefetch_object(*stream);
-    } else if (stream != nullptr && stream->finishing) {
-      prefetch_actor_channel(stream->number);
+    if (actor_streams_.size() != 0) {
+      prefetch_items(streams_, 512);
+    }
+  } else if (step == PrefetchStage::contents) {
+    for (std::size_t index = 0; index < std::min(most_bunches, sent_.size()); ++index) {
+      if (const auto* lone = std::get_if<LoneMessage>(&sent_[index])) {
+        prefetch_actor_channel(lone->actor_channel);
+      } else if (const std::uint32_t stream = std::get<StreamBunch>(sent_[index]).stream;
+                 stream < streams_.size()) {
+        prefetch_memory(streams_[stream].get(), sizeof(Stream));
+      }
     }
   }
 }
@@ -171,20 +164,37 @@ std::size_t Channels::expire(Time now) {
 
 void Channels::on_delivery_status(std::size_t bunches, DeliveryStatus status) {
   using enum DeliveryStatus;
+  const auto report = [&](const SentBunch& bunch, bool arrived) {
+    std::visit([&](const auto& kind) { on_bunch_status(kind, arrived); }, bunch);
+  };
   for (; bunches != 0; --bunches) {
     if (status == overdue) {
-      on_bunch_status(sent_[overdue_++], false);
+      report(sent_[overdue_++], false);
       continue;
     }
     if (status != abandoned) {
-      on_bunch_status(sent_.front(), status != lost);
+      report(sent_.front(), status != lost);
     }
     overdue_ -= status > overdue ? 1 : 0;
     sent_.pop();
   }
 }
 
-void Channels::on_bunch_status(const SentBunch& bunch, bool delivered) {
+void Channels::on_bunch_status(const LoneMessage& lone, bool delivered) {
+  if (lone.epoch != epochs_[lone.actor_channel]) {
+    return;
+  }
+  if (!delivered) {
+    lone_messages_.push(lone);
+    return;
+  }
+  send_window_.used -= lone.size;
+  queued_bytes_ -= lone.size;
+  closed_actor_channels_.push_back(lone.actor_channel);
+  close_actor(lone.actor_channel);
+}
+
+void Channels::on_bunch_status(const StreamBunch& bunch, bool delivered) {
   if (bunch.stream >= streams_.size() || !streams_[bunch.stream] ||
       streams_[bunch.stream]->use != bunch.use) {
     return;
@@ -236,7 +246,12 @@ std::uint32_t Channels::actor_stream(std::uint32_t actor_channel) {
 }
 
 void Channels::close_actor(std::uint32_t actor_channel) {
-  const std::uint32_t index = actor_stream(actor_channel);
+  ++epochs_[actor_channel];
+  const std::uint32_t* open = actor_streams_.find(actor_channel);
+  if (open == nullptr) {
+    return;
+  }
+  const std::uint32_t index = *open;
   Stream& stream = *streams_[index];
   queued_bytes_ -= stream.out.held_bytes();
   stream.out.reset(0, send_window_);
@@ -245,7 +260,6 @@ void Channels::close_actor(std::uint32_t actor_channel) {
   stream.use = 0;
   free_streams_.push_back(index);
   actor_streams_.erase(actor_channel);
-  ++epochs_[actor_channel];
 }
 
 void Channels::push(std::uint32_t index, Bytes message, bool final) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include <throng/schema_options.hpp>
@@ -12,6 +13,7 @@
 
 #include "base/flat_map.hpp"
 #include "engine/link/channels/link_sink.hpp"
+#include "engine/link/channels/lone_message.hpp"
 #include "engine/link/channels/streams.hpp"
 #include "engine/link/channels/unreliable.hpp"
 #include "engine/link/packet_builder.hpp"
@@ -69,7 +71,8 @@ class Channels {
   void grow_actor_channels(std::uint32_t count);
   /// Counts, modulo 256, how often the actor channel has closed.
   [[nodiscard]] std::uint8_t epoch(std::uint32_t actor_channel) const;
-  /// The actor channel's stream offsets, from the first unacknowledged byte to the end.
+  /// The actor channel's stream offsets, from the first unacknowledged byte to the end. It
+  /// may leave out the final message.
   [[nodiscard]] wire::Interval outstanding(std::uint32_t actor_channel) const;
   /// The actor channels whose final message has been acknowledged. The caller clears the list.
   [[nodiscard]] std::vector<std::uint32_t>& closed_actor_channels() {
@@ -127,7 +130,7 @@ class Channels {
     ReceiveStream in;
     Frame frame = Frame::control_bunch;
     std::uint32_t number = 0;  ///< Of the message channel or the actor channel.
-    std::uint32_t use = 0;     ///< 0 while the stream is free. It detects a stale SentBunch.
+    std::uint32_t use = 0;     ///< 0 while the stream is free. It detects a stale StreamBunch.
     bool listed = false;       ///< In its lane's `ready`.
     bool finishing = false;    ///< Its final message is queued.
   };
@@ -142,11 +145,12 @@ class Channels {
     Reassembly reassembly{};
   };
 
-  struct SentBunch {
+  struct StreamBunch {
     wire::Interval range{};
     std::uint32_t stream = 0;
     std::uint32_t use = 0;
   };
+  using SentBunch = std::variant<StreamBunch, LoneMessage>;
 
   [[nodiscard]] std::span<Lane> lanes_in_use() { return std::span(lanes_).first(lanes_in_use_); }
   [[nodiscard]] std::uint32_t open_count() const {
@@ -157,9 +161,11 @@ class Channels {
   void close_actor(std::uint32_t actor_channel);
   void push(std::uint32_t index, Bytes message, bool final);
   void list(std::uint32_t index);
-  void on_bunch_status(const SentBunch& bunch, bool delivered);
+  void on_bunch_status(const StreamBunch& bunch, bool delivered);
+  void on_bunch_status(const LoneMessage& lone, bool delivered);
 
   std::size_t write_lane(PacketBuilder& packets, std::uint32_t number, std::size_t quota);
+  std::size_t write_lone_messages(PacketBuilder& packets, std::size_t quota);
   std::size_t write_streams(PacketBuilder& packets, Lane& lane, std::size_t quota);
   /// Returns the bytes written: 0 if the stream or the budget has nothing to give.
   std::size_t write_bunch(PacketBuilder& packets, std::uint32_t index, std::size_t quota);
@@ -192,6 +198,7 @@ class Channels {
   std::vector<std::uint8_t> epochs_;  ///< By actor channel.
   /// The index in `streams_` of each actor channel that has a stream open.
   FlatMap<std::uint32_t, std::uint32_t> actor_streams_;
+  Ring<LoneMessage> lone_messages_;  ///< Those that wait to be sent on lane 0.
   Ring<SentBunch> sent_;
   std::size_t overdue_ = 0;  ///< How many, at the front of `sent_`.
   std::vector<std::uint32_t> closed_actor_channels_;

@@ -12,6 +12,21 @@ constexpr std::size_t bunch_header_bytes = 10;
 constexpr std::size_t min_bunch_bytes = 16;
 constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 
+/// `number` and `epoch` are written only for the kinds of frame that have them.
+void write_bunch_frame(wire::ByteWriter& frames, Frame frame, std::uint32_t number,
+                       std::uint8_t epoch, std::uint64_t offset, Bytes bytes) {
+  write_frame(frames, frame);
+  if (frame != Frame::control_bunch) {
+    frames.varint(number);
+  }
+  if (frame == Frame::actor_bunch) {
+    frames.fixed(epoch, 1);
+  }
+  frames.fixed(offset, offset_bits / 8);
+  frames.varint(bytes.size());
+  frames.raw(bytes);
+}
+
 }  // namespace
 
 void Channels::write_control(PacketBuilder& packets) {
@@ -26,6 +41,10 @@ std::size_t Channels::reserve(std::size_t capacity) {
     const auto share = static_cast<std::size_t>(lane.options.share * static_cast<double>(capacity));
     const std::size_t claim = std::max(share, bunch_header_bytes + min_bunch_bytes);
     std::size_t wanted = lane.unreliable.unsent_bytes();
+    const std::size_t lone_count = &lane == lanes_.data() ? lone_messages_.size() : 0;
+    for (std::size_t index = 0; index < lone_count && wanted < claim; ++index) {
+      wanted += bunch_header_bytes + lone_messages_[index].size;
+    }
     for (std::size_t index = 0; index < lane.ready.size() && wanted < claim; ++index) {
       wanted += bunch_header_bytes + streams_[lane.ready[index]]->out.unsent_bytes();
     }
@@ -56,10 +75,39 @@ void Channels::write_lanes(PacketBuilder& packets, bool leftovers) {
 // Unreliable calls go first, ahead of a despawn from the same tick, but cannot take the whole lane.
 std::size_t Channels::write_lane(PacketBuilder& packets, std::uint32_t number, std::size_t quota) {
   Lane& lane = lanes_[number];
-  const std::size_t head_start = lane.ready.empty() ? quota : (quota + 1) / 2;
+  const bool has_lone = number == 0 && !lone_messages_.empty();
+  const std::size_t head_start = lane.ready.empty() && !has_lone ? quota : (quota + 1) / 2;
   std::size_t written = lane.unreliable.write(packets, number, head_start);
-  written += write_streams(packets, lane, quota - std::min({quota, written, head_start}));
+  const std::size_t reliable = quota - std::min({quota, written, head_start});
+  // Streams and lone messages each have half, and what the other leaves.
+  std::size_t used = write_streams(packets, lane, has_lone ? reliable / 2 : reliable);
+  if (has_lone) {
+    used += write_lone_messages(packets, reliable - std::min(used, reliable / 2));
+    used += write_streams(packets, lane, reliable - std::min(reliable, used));
+  }
+  written += used;
   return written + lane.unreliable.write(packets, number, quota - std::min(quota, written));
+}
+
+std::size_t Channels::write_lone_messages(PacketBuilder& packets, std::size_t quota) {
+  std::size_t written = 0;
+  for (; written < quota && !lone_messages_.empty(); lone_messages_.pop()) {
+    const LoneMessage& lone = lone_messages_.front();
+    if (lone.epoch != epochs_[lone.actor_channel]) {
+      continue;
+    }
+    if (!packets.make_room(bunch_header_bytes + lone.size)) {
+      break;
+    }
+    const std::size_t before = packets.frames().size();
+    write_bunch_frame(packets.frames(), Frame::actor_bunch, lone.actor_channel, lone.epoch,
+                      first_offset_, lone.bytes());
+    sent_.push(lone);
+    ++packets.packet().bunches;
+    packets.expect_answer();
+    written += packets.frames().size() - before;
+  }
+  return written;
 }
 
 std::size_t Channels::write_streams(PacketBuilder& packets, Lane& lane, std::size_t quota) {
@@ -100,17 +148,9 @@ std::size_t Channels::write_bunch(PacketBuilder& packets, std::uint32_t index, s
     return 0;
   }
   const std::size_t before = frames.size();
-  write_frame(frames, stream.frame);
-  if (stream.frame != Frame::control_bunch) {
-    frames.varint(stream.number);
-  }
-  if (stream.frame == Frame::actor_bunch) {
-    frames.fixed(epoch(stream.number), 1);
-  }
-  frames.fixed(range.begin, offset_bits / 8);
-  frames.varint(range.size());
-  frames.raw(stream.out.bytes(range));
-  sent_.push({.range = range, .stream = index, .use = stream.use});
+  write_bunch_frame(frames, stream.frame, stream.number, epoch(stream.number), range.begin,
+                    stream.out.bytes(range));
+  sent_.push(StreamBunch{.range = range, .stream = index, .use = stream.use});
   ++packets.packet().bunches;
   packets.expect_answer();
   return frames.size() - before;

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/prefetch.hpp"
 #include "engine/wire/byte_queue.hpp"
 #include "engine/wire/bytes.hpp"
 #include "engine/wire/range_set.hpp"
@@ -47,9 +46,6 @@ class SendStream {
   void on_lost(wire::Interval bunch) {
     lost_.insert({.begin = std::max(bunch.begin, acked_), .end = bunch.end});
   }
-
-  /// For the cache, ahead of push().
-  void prefetch() const { prefetch_memory(queue_.bytes().data()); }
 
   /// Bytes that wait to be sent, or sent again.
   [[nodiscard]] std::size_t unsent_bytes() const;

@@ -15,8 +15,11 @@ constexpr Tick max_unreliable_call_seconds = 2;
 
 /// Sends the actor's state first, unless the client is sure to have it as of `needs`.
 void send_reliably(const CallQueue::Parts& parts, std::uint32_t channel, Tick needs,
-                   wire::Bytes call) {
+                   bool has_references, wire::Bytes call) {
   const ReplicationContext& context = parts.context;
+  if (has_references) {
+    call = drop_absent_references(context, parts.viewers, parts.channels, call);
+  }
   if (parts.reliable_updates.guaranteed_tick(parts.channels, channel) < needs) {
     parts.reliable_updates.send(context, parts.channels, parts.assets, channel);
   }
@@ -70,10 +73,7 @@ void CallQueue::add(const Parts& parts, std::uint32_t channel, const QueuedCall&
                            {bytes.begin(), bytes.end()}});
       deferred_bytes_ += sizeof(Deferred) + bytes.size();
     } else {
-      send_reliably(parts, channel, spawned_at,
-                    layout.arguments.has_references
-                        ? drop_absent_references(context, parts.viewers, channels, bytes)
-                        : bytes);
+      send_reliably(parts, channel, spawned_at, layout.arguments.has_references, bytes);
     }
   } else if (!returning && unreliable_bytes_.size() < max_unreliable_call_bytes) {
     unreliable_.push_back({.channel = channel,
@@ -97,10 +97,7 @@ void CallQueue::send_deferred(const Parts& parts, bool last_chance) {
     } else if (channel && channels.has(*channel, ChannelState::any_pause)) {
       waits = call.to_owner;
     } else if (channel) {
-      send_reliably(parts, *channel, call.needs,
-                    call.has_references
-                        ? drop_absent_references(parts.context, parts.viewers, channels, call.bytes)
-                        : wire::Bytes(call.bytes));
+      send_reliably(parts, *channel, call.needs, call.has_references, call.bytes);
     }
     waits = waits && !last_chance &&
             parts.context.world.actor(call.actor).lifecycle == Lifecycle::replicated;

@@ -97,6 +97,8 @@ struct alignas(64) RankKeys {
   Column<std::uint32_t> keys{};
 };
 
+[[nodiscard]] std::size_t count_all(std::span<const Lanes> sets);
+
 /// Those of `lanes` that are due at the subtick `now`.
 [[nodiscard]] Lanes find_due(const ChannelColumns& columns, Lanes lanes, std::uint32_t now);
 

@@ -208,6 +208,14 @@ KeyRange range_of(const RankKeys& keys, Lanes lanes) {
           .highest = static_cast<std::uint32_t>(hn::GetLane(hn::MaxOfLanes(ints, highest)))};
 }
 
+std::size_t count_all(std::span<const Lanes> sets) {
+  std::size_t count = 0;
+  for (const Lanes lanes : sets) {
+    count += hwy::PopCount(lanes);
+  }
+  return count;
+}
+
 std::size_t find_at_least(std::span<const RankKeys> keys, const Lanes* among,
                           std::uint32_t threshold, Lanes* found) {
   const Ints ints;
@@ -240,6 +248,7 @@ HWY_EXPORT(mark_delivered);
 HWY_EXPORT(mark_lost);
 HWY_EXPORT(rank_lanes);
 HWY_EXPORT(range_of);
+HWY_EXPORT(count_all);
 HWY_EXPORT(find_at_least);
 
 void store_rates(ChannelColumns& columns, Lanes lanes, const relevancy::RateBatch& rates,
@@ -266,6 +275,10 @@ void mark_lost(ChannelColumns& columns, Lanes lanes, std::uint16_t tick, std::ui
 Lanes rank_lanes(const ChannelColumns& columns, Lanes lanes, Lanes spawns, std::uint32_t now,
                  RankKeys& by_weight, RankKeys& by_age) {
   return HWY_DYNAMIC_DISPATCH(rank_lanes)(columns, lanes, spawns, now, by_weight, by_age);
+}
+
+std::size_t count_all(std::span<const Lanes> sets) {
+  return HWY_DYNAMIC_DISPATCH(count_all)(sets);
 }
 
 KeyRange range_of(const RankKeys& keys, Lanes lanes) {

@@ -1,5 +1,6 @@
 #include "engine/server/replication/relevant_set.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -55,6 +56,7 @@ void list_entering(const World& world, const RelevantActor& relevant, ViewChange
   prefetch_object(world.actor(relevant.actor));
   prefetch_memory(&world.encoder().shared()[relevant.actor]);
   world.graph().prefetch_profile(relevant.actor);
+  world.changes().prefetch(relevant.actor);
 }
 
 }  // namespace
@@ -182,53 +184,50 @@ void RelevantSet::sweep(const ReplicationContext& context, const ActorChannels& 
                         ViewChanges& changes) const {
   const relevancy::Graph& graph = context.world.graph();
   relevancy::GatherScratch& query = context.scratch.gather;
-  for (const ActorIndex actor : query.edge.outside) {
+  RelevantActors& found = query.relevant_actors;
+  const auto for_each_crossing = [&](auto visit) {
+    std::ranges::for_each(query.edge.outside, visit);
+    std::ranges::for_each(query.edge.inside, visit, &RelevantActor::actor);
+  };
+  for_each_crossing([&](ActorIndex actor) {
     channels.prefetch_lookup(actor);
-  }
-  for (const RelevantActor& relevant : query.edge.inside) {
-    channels.prefetch_lookup(relevant.actor);
-  }
-
-  for (const ActorIndex actor : query.edge.outside) {
-    channels.prefetch_channel_of(actor);
-  }
-  for (const RelevantActor& relevant : query.edge.inside) {
-    channels.prefetch_channel_of(relevant.actor);
-  }
-
+    found.prefetch(actor);
+  });
   std::vector<ActorIndex>& suspects = context.scratch.suspects;
   std::vector<std::uint32_t>& suspect_channels = context.scratch.suspect_channels;
   suspects.clear();
   suspect_channels.clear();
-  const auto suspect = [&](std::uint32_t channel, ActorIndex actor) {
-    suspect_channels.push_back(channel);
-    suspects.push_back(actor);
-    graph.prefetch_profile(actor);
-    graph.prefetch_position(actor);
-  };
   channels.for_each_block(
       [&](std::uint32_t first, const ChannelBlock& block, Lanes, Lanes watched) {
-        for_each_lane(watched, [&](unsigned lane) { suspect(first + lane, block.actors[lane]); });
+        for_each_lane(watched, [&](unsigned lane) {
+          suspect_channels.push_back(first + lane);
+          suspects.push_back(block.actors[lane]);
+          graph.prefetch_profile(suspects.back());
+          graph.prefetch_position(suspects.back());
+          found.prefetch(suspects.back());
+        });
       });
-  const std::size_t watched_count = suspects.size();
+  for_each_crossing([&](ActorIndex actor) { channels.prefetch_channel_of(actor); });
+  graph.sweep(viewers_.viewer, suspects, query);
+
+  for (const std::uint32_t channel : suspect_channels) {
+    admit_parents(graph, channels, channel, found);
+  }
+  const auto judge = [&](std::uint32_t channel, ActorIndex actor) {
+    if (RelevantActor* relevant = found.find(actor)) {
+      changes.stayed.push_back({.channel = channel, .relevant = *relevant});
+      relevant->enters = false;
+    } else {
+      list_leaving(context, channels, channel, actor, changes);
+    }
+  };
+  for (std::size_t index = 0; index < suspects.size(); ++index) {
+    judge(suspect_channels[index], suspects[index]);
+  }
   for (const ActorIndex actor : query.edge.outside) {
     if (const std::optional channel = channels.find(actor);
         channel && !channels.is_watched(*channel)) {
-      suspect(*channel, actor);
-    }
-  }
-  graph.sweep(viewers_.viewer, suspects, query);
-
-  RelevantActors& found = query.relevant_actors;
-  for (std::size_t index = 0; index < watched_count; ++index) {
-    admit_parents(graph, channels, suspect_channels[index], found);
-  }
-  for (std::size_t index = 0; index < suspects.size(); ++index) {
-    if (RelevantActor* relevant = found.find(suspects[index])) {
-      changes.stayed.push_back({.channel = suspect_channels[index], .relevant = *relevant});
-      relevant->enters = false;
-    } else {
-      list_leaving(context, channels, suspect_channels[index], suspects[index], changes);
+      judge(*channel, actor);
     }
   }
   for (const RelevantActor& relevant : found.all()) {

@@ -10,14 +10,6 @@ namespace {
 
 using relevancy::Candidate;
 
-std::size_t count_all(std::span<const Lanes> sets) {
-  std::size_t count = 0;
-  for (const Lanes lanes : sets) {
-    count += count_lanes(lanes);
-  }
-  return count;
-}
-
 /// About how many bits each channel number takes, if `chosen` updates are spread over the blocks.
 std::uint32_t gap_bits_for(std::span<const DueBlock> blocks, std::size_t due, std::size_t chosen) {
   const std::size_t spread = std::min(blocks.size() * block_lanes, 2 * due);
@@ -62,15 +54,14 @@ class UpdateScheduler::Ranking {
     scratch_.make_room(blocks_.size());
     pool_ = std::span(scratch_.pool).first(blocks_.size());
     shortlist_ = std::span(scratch_.shortlist).first(blocks_.size());
-    std::size_t due = 1;
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
       DueBlock& block = blocks_[index];
       scratch_.overdue[index] =
           rank_lanes(*block.block->columns, block.due, block.due & block.block->sets.needs_spawn,
                      request.now, scratch_.by_weight[index], scratch_.by_age[index]);
-      due += count_lanes(block.due);
+      pool_[index] = block.due;
     }
-    gap_bits_ = gap_bits_for(blocks_, due, request.budget_bits / typical_bits);
+    gap_bits_ = gap_bits_for(blocks_, count_all(pool_) + 1, request.budget_bits / typical_bits);
   }
 
   /// Owned actors go first only up to `most_bits`, or owning many would starve the rest.
@@ -109,10 +100,11 @@ class UpdateScheduler::Ranking {
   }
 
   Taken take_overdue(std::size_t budget, Thresholds& threshold) {
+    Lanes any = 0;
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
-      pool_[index] = scratch_.overdue[index] & blocks_[index].due;
+      any |= pool_[index] = scratch_.overdue[index] & blocks_[index].due;
     }
-    return take(scratch_.by_age, budget, threshold);
+    return any == 0 ? Taken{} : take(scratch_.by_age, budget, threshold);
   }
 
   Taken take_by_weight(std::size_t budget, Thresholds& threshold) {
@@ -203,7 +195,6 @@ class UpdateScheduler::Ranking {
     if (wanted < least_worthwhile || !make_shortlist(keys, wanted, threshold)) {
       return 0;
     }
-    std::size_t count = 0;
     std::size_t bits = 0;
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
       const DueBlock& block = blocks_[index];
@@ -213,8 +204,8 @@ class UpdateScheduler::Ranking {
     bits += encode_shortlist();
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
       shortlist_[index] &= blocks_[index].due;
-      count += count_lanes(shortlist_[index]);
     }
+    const std::size_t count = count_all(shortlist_);
     bits += count * gap_bits_;
     const bool fits = bits <= budget;
     for (std::size_t index = 0; index < blocks_.size(); ++index) {

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "base/prefetch.hpp"
-
 namespace throng::server {
 
 void ActorHolders::reserve_actors(std::size_t count) {

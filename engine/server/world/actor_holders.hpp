@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "relevancy/viewer.hpp"
 
 namespace throng::server {
@@ -29,6 +30,7 @@ class ActorHolders {
     const Head& head = heads_[actor];
     return (head.groups[0] | head.groups[1] | head.groups[2]) != 0 || head.next != no_chunk;
   }
+  void prefetch(relevancy::ActorIndex actor) const { prefetch_memory(&heads_[actor]); }
   /// Slow: for checks.
   [[nodiscard]] bool holds(relevancy::ActorIndex actor, std::uint32_t connection) const;
 

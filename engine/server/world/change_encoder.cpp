@@ -64,13 +64,19 @@ void ChangeEncoder::prefetch_ahead(std::span<const ActorIndex> rest) const {
   if (3 * lead < rest.size()) {
     graph_.prefetch_position(rest[3 * lead]);
     const ActorIndex later = rest[2 * lead];
-    prefetch_memory(&actors_[later]);
+    prefetch_object(actors_[later]);
     prefetch_memory(&shared_[later]);
     graph_.prefetch_cell(later);
     graph_.prefetch_entry(rest[lead]);
-    if (const Extras* extras = actors_[rest[lead]].extras.get()) {
+    const Actor& next = actors_[rest[lead]];
+    if (const Extras* extras = next.extras.get()) {
       prefetch_memory(extras);
       prefetch_memory(&extras->subobjects);
+    }
+    // The processor itself follows actors that come in order.
+    if (rest[lead] != rest[lead - 1] + 1) {
+      actors_.stores()[next.class_index]->prefetch(next.row);
+      holders_.prefetch(rest[lead]);
     }
   }
 }

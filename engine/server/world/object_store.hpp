@@ -71,7 +71,7 @@ class ObjectStore {
   /// A field's whole value, as schema::encode() writes it.
   void write_value(std::uint32_t row, std::size_t index, wire::BitBuffer& out) const;
 
-  /// Prefetches into the cache what writing the row's fields will read.
+  /// For the cache, ahead of encode_changes().
   void prefetch(std::uint32_t row) const;
 
   Change encode_changes(std::uint32_t row, EncodeContext& encoding);

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "engine/server/world/actor_table.hpp"
 
 namespace throng::server {
@@ -82,6 +83,7 @@ class TickChanges {
   }
 
   [[nodiscard]] std::uint8_t flags(ActorIndex actor) const { return flags_[actor]; }
+  void prefetch(ActorIndex actor) const { prefetch_memory(&flags_[actor]); }
   [[nodiscard]] std::span<const ActorIndex> actors() const { return actors_; }
   [[nodiscard]] std::span<const ActorIndex> relevancy_changes() const { return relevancy_changes_; }
   /// The calls to owners. Such a call flags no actor, since it concerns one connection alone.
