@@ -149,6 +149,11 @@ class BitWriter {
   [[nodiscard]] std::size_t size() const {
     return (static_cast<std::size_t>(next_ - start_) * 8) + pending_size_;
   }
+  /// While the writer is_before() this, any Code fits within the first `room_bits`.
+  [[nodiscard]] const std::byte* limit_for_words(std::size_t room_bits) const {
+    return start_ + (std::max(room_bits / 8, slack_bytes) - slack_bytes);
+  }
+  [[nodiscard]] bool is_before(const std::byte* limit) const { return next_ < limit; }
 
  private:
   std::byte* start_;

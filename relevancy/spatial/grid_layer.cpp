@@ -175,14 +175,19 @@ void GridLayer::find_cells_in_shell(Vec3 centre, float inner, float outer,
   const Region region(lattice_, centre, outer, nullptr);
   const double height = lattice_.height(centre);
   const double hollow = std::max(0.0, (inner * lattice_.cells_per_unit()) - slack);
-  const auto leaves_hollow = [&](const Place& place, float bottom, float top) {
-    const double rise = std::max(top - height, height - bottom) * lattice_.cells_per_unit();
-    return place.furthest_squared + (rise * rise) >= hollow * hollow;
+  // How far a cell with these heights must extend in the plane, squared, to leave the hollow.
+  const auto least_extent = [height, hollow, scale = lattice_.cells_per_unit()](float bottom,
+                                                                                float top) {
+    const double rise = std::max(top - height, height - bottom) * scale;
+    return (hollow * hollow) - (rise * rise);
   };
   for_each_cell(
-      region, [&](const Place& place) { return leaves_hollow(place, bottom_, top_); },
+      region,
+      [least = least_extent(bottom_, top_)](const Place& place) {
+        return place.furthest_squared >= least;
+      },
       [&](const Place& place, const Cell& cell) {
-        if (leaves_hollow(place, cell.bottom, cell.top)) {
+        if (place.furthest_squared >= least_extent(cell.bottom, cell.top)) {
           found.push_back(run(cell));
         }
       });

@@ -42,7 +42,7 @@ TEST_CASE("a still actor stays in its cell while crowds come and go") {
       REQUIRE(layer.erase(addresses.back()) == no_actor);
     }
   }
-  REQUIRE(layer.overwrite(still, {4, 4, 0}, true));
+  REQUIRE(layer.overwrite(still, {4, 4, 0}, GridLayer::Speed::slow));
   std::vector<GridLayer::Run> cells;
   layer.find_cells({.position = {5, 5, 0}}, 1, cells);
   REQUIRE(cells.size() == 1);

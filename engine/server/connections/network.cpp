@@ -315,9 +315,9 @@ void Network::report_to(World& world) {
       world.encoder().keep_spawn(actor);
     }
     still.clear();
-    std::vector<ActorIndex>& lagged = worker.replicator.encodings.lagged();
-    for (const ActorIndex actor : lagged) {
-      world.encoder().on_lagged(actor);
+    std::vector<EncodingCache::Lagged>& lagged = worker.replicator.encodings.lagged();
+    for (const auto [actor, lag] : lagged) {
+      world.encoder().on_lagged(actor, lag);
     }
     lagged.clear();
   }

@@ -16,7 +16,7 @@ DueUpdates::DueUpdates(const ReplicationContext& context, ActorChannels& channel
   if (scratch.due_blocks.size() < timed_blocks.size()) {
     scratch.due_blocks.resize(timed_blocks.size());
   }
-  scratch.update_list.make_room(timed_blocks.size());
+  scratch.update_list.reset(timed_blocks.size());
   scratch.waiting_children.clear();
   scratch.too_large.clear();
   scratch.encodings.begin_tick(context.tick, timed_blocks.size() * block_lanes);
@@ -33,12 +33,13 @@ DueUpdates::DueUpdates(const ReplicationContext& context, ActorChannels& channel
     for_each_lane(due & sets.gated, [&](unsigned lane) {
       due &= passes_gates((timed.index * block_lanes) + lane) ? ~Lanes{0} : ~lane_bit(lane);
     });
-    DueBlock& block = scratch.due_blocks[count++];
-    block.block = timed.block;
-    block.caps = channels.caps(timed.index);
-    block.index = timed.index;
-    block.due = due;
-    block.wanted = block.encoded = block.chosen = block.together = block.children = 0;
+    scratch.due_blocks[count] = {.block = timed.block,
+                                 .caps = sets.capped == 0 ? nullptr : channels.caps(timed.index),
+                                 .list = &scratch.update_list,
+                                 .index = timed.index,
+                                 .first_place = static_cast<std::uint32_t>(count * block_lanes),
+                                 .due = due};
+    ++count;
     scratch.upcoming.step();
   }
   blocks_ = std::span(scratch.due_blocks).first(count);
@@ -79,59 +80,61 @@ bool DueUpdates::passes_gates(std::uint32_t channel) {
 
 std::size_t DueUpdates::encode(std::span<DueBlock> blocks) {
   const Tick base = channels_.base();
-  const SharedUpdate* const updates = context_.world.encoder().shared();
   UpdateList& list = context_.scratch.update_list;
+  const std::size_t first = list.size;
   list_wanted(blocks, list);
-  std::size_t bits = take_shared_updates(blocks, list, updates, base);
-  drop_idle(blocks, list);
+  TakenUpdates taken = take_shared_updates(list, first, context_.world.encoder().shared(), base);
+  std::span unserved = std::span(list.unserved).first(taken.unserved);
+  if (!unserved.empty()) {
+    unserved = drop_idle(blocks, unserved);
+  }
 
-  const auto give = [&](DueBlock& block, unsigned lane, Encoding encoding) {
-    block.fronts[lane] = 0;
-    block.backs[lane] = encoding.words;
-    block.bits[lane] = encoding.bits;
+  const auto give = [&](DueBlock& block, unsigned lane, std::uint32_t item, Encoding encoding) {
+    list.set(item, encoding.words, encoding.bits);
     block.due &= encoding.bits == 0 ? ~lane_bit(lane) : ~Lanes{0};
-    bits += encoding.bits;
+    taken.bits += encoding.bits;
   };
-  // Before any other is encoded, which may change whether it is unusual.
+  // The unusual ones come first, since encoding another may make that one unusual.
   for (DueBlock& block : blocks) {
     block.encoded |= block.wanted;
-    block.wanted &= block.block->sets.unusual();
-  }
-  for (const std::uint32_t place : std::span(list.places).first(list.size)) {
-    DueBlock& block = blocks[place / block_lanes];
-    const ChannelColumns& columns = *block.block->columns;
-    const unsigned lane = place % block_lanes;
-    give(block, lane,
-         encode_variant((block.index * block_lanes) + lane, block.block->actors[lane],
-                        base + columns.sent[lane], base + columns.acked[lane]));
-  }
-  for (DueBlock& block : blocks) {
-    for_each_lane(std::exchange(block.wanted, 0), [&](unsigned lane) {
-      give(block, lane, encode_any((block.index * block_lanes) + lane, block.block->actors[lane]));
+    for_each_lane(std::exchange(block.wanted, 0) & block.block->sets.unusual(), [&](unsigned lane) {
+      give(block, lane, list.add(block.first_place + lane),
+           encode_any((block.index * block_lanes) + lane, block.block->actors[lane]));
     });
   }
-  return bits;
+  for (const std::uint32_t item : unserved) {
+    DueBlock& block = blocks_[list.places[item] / block_lanes];
+    const unsigned lane = list.places[item] % block_lanes;
+    give(block, lane, item,
+         encode_variant((block.index * block_lanes) + lane, list.actors[item],
+                        base + (list.ticks[item] & 0xFFFFU), base + (list.ticks[item] >> 16U)));
+  }
+  return taken.bits;
 }
 
 // Most of those that the pieces do not serve have paused for a moment, and have nothing to send.
-inline void DueUpdates::drop_idle(std::span<DueBlock> blocks, UpdateList& unserved) {
+inline std::span<std::uint32_t> DueUpdates::drop_idle(std::span<DueBlock> blocks,
+                                                      std::span<std::uint32_t> unserved) {
   const SharedUpdate* const updates = context_.world.encoder().shared();
-  const std::span places = std::span(unserved.places).first(std::exchange(unserved.size, 0));
-  for (const std::uint32_t place : places) {
-    DueBlock& block = blocks[place / block_lanes];
-    const unsigned lane = place % block_lanes;
-    const Tick changed = updates[block.block->actors[lane]].changed;
-    const Lanes idle = (channels_.base() + block.block->columns->sent[lane] >= changed ? 1U : 0U) &
-                       (is_recent(changed, context_.tick) ? 1U : 0U);
-    block.due &= ~(idle << lane);
-    places[unserved.size] = place;
-    unserved.size += 1 - idle;
+  const UpdateList& list = context_.scratch.update_list;
+  const Tick base = channels_.base();
+  const Tick tick = context_.tick;
+  std::size_t kept = 0;
+  for (const std::uint32_t item : unserved) {
+    const Tick changed = updates[list.actors[item]].changed;
+    const Lanes idle = (base + (list.ticks[item] & 0xFFFFU) >= changed ? 1U : 0U) &
+                       (is_recent(changed, tick) ? 1U : 0U);
+    const std::uint32_t place = list.places[item];
+    blocks_[place / block_lanes].due &= ~(idle << (place % block_lanes));
+    unserved[kept] = item;
+    kept += 1 - idle;
   }
-  for (const DueBlock& block : places.size() == unserved.size ? blocks.first(0) : blocks) {
+  for (const DueBlock& block : blocks) {
     if (const Lanes idle = block.wanted & ~block.due; idle != 0) {
       channels_.on_idle(block.index, idle);
     }
   }
+  return unserved.first(kept);
 }
 
 inline Encoding DueUpdates::encode_variant(std::uint32_t channel, ActorIndex actor, Tick sent,
@@ -223,7 +226,7 @@ void DueUpdates::choose_children(std::size_t most_bits) {
     }
     const bool new_parent = (parents->together & lane_bit(child.parent)) == 0;
     const std::size_t parent_bits =
-        new_parent ? parents->bits[child.parent % block_lanes] + gap_bits : 0;
+        new_parent ? parents->bits(child.parent % block_lanes) + gap_bits : 0;
     DueBlock* block = block_of(child.channel);
     if (block == nullptr || used + parent_bits + gap_bits >= most_bits) {
       return true;
@@ -235,7 +238,7 @@ void DueUpdates::choose_children(std::size_t most_bits) {
     block->wanted = lane;
     encode({block, 1});
     context_.scratch.too_large.resize(large);
-    const std::size_t bits = parent_bits + block->bits[child.channel % block_lanes] + gap_bits;
+    const std::size_t bits = parent_bits + block->bits(child.channel % block_lanes) + gap_bits;
     if ((block->due & lane) != 0 && used + bits <= most_bits) {
       used += bits;
       block->chosen |= lane;

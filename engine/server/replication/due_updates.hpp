@@ -31,8 +31,9 @@ class DueUpdates {
  private:
   /// Whether a channel with any of ChannelState::gates may be sent on its own.
   [[nodiscard]] bool passes_gates(std::uint32_t channel);
-  /// Takes the idle ones out of their blocks' `due`, and leaves only the others in the list.
-  void drop_idle(std::span<DueBlock> blocks, UpdateList& unserved);
+  /// Takes the idle items out of their blocks' `due`, and returns the others.
+  [[nodiscard]] std::span<std::uint32_t> drop_idle(std::span<DueBlock> blocks,
+                                                   std::span<std::uint32_t> unserved);
   /// For the channels that the shared update does not serve. Each returns an empty encoding if
   /// nothing goes in a state frame.
   [[nodiscard]] Encoding encode_variant(std::uint32_t channel, ActorIndex actor, Tick sent,

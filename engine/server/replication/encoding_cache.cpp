@@ -49,7 +49,7 @@ Encoding EncodingCache::make_variant(const World& world, ActorIndex actor, unsig
                                      unsigned acked_lag, unsigned tier) {
   const Tick changed = world.encoder().shared()[actor].changed;
   if (sent_lag > std::max<unsigned>(1, world.encoder().shared()[actor].sent_lag)) {
-    lagged_.push_back(actor);
+    lagged_.push_back({.actor = actor, .lag = static_cast<std::uint8_t>(sent_lag)});
   }
   if (const ObjectStore::Packed packed =
           pack_update(world.actors(), actor, changed - sent_lag, tier);

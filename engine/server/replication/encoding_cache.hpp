@@ -44,6 +44,11 @@ class EncodingCache {
     std::uint32_t next = 0;  ///< One more than the index of the actor's previous entry, or 0.
   };
 
+  struct Lagged {
+    ActorIndex actor = no_actor;
+    std::uint8_t lag = 0;  ///< Of the client's `sent`.
+  };
+
   /// Does nothing unless `tick` is new. `timed_channels` is how many the connection in hand has.
   void begin_tick(Tick tick, std::size_t timed_channels);
 
@@ -75,7 +80,7 @@ class EncodingCache {
   /// The still actors whose public spawn has been made here. The caller clears the list.
   [[nodiscard]] std::vector<ActorIndex>& still_spawns() { return still_spawns_; }
   /// The actors whose SharedUpdate lacked a back for some client. The caller clears the list.
-  [[nodiscard]] std::vector<ActorIndex>& lagged() { return lagged_; }
+  [[nodiscard]] std::vector<Lagged>& lagged() { return lagged_; }
   /// How many encodings have been made, ever.
   [[nodiscard]] std::uint64_t made() const { return made_; }
 
@@ -110,7 +115,7 @@ class EncodingCache {
       newest_;  ///< One more than the index of an actor's last entry.
   std::vector<AssetId> assets_;
   std::vector<ActorIndex> still_spawns_;
-  std::vector<ActorIndex> lagged_;
+  std::vector<Lagged> lagged_;
   wire::BitBuffer bits_;
   std::uint64_t made_ = 0;
 };

@@ -9,7 +9,7 @@
 #include "engine/server/replication/byte_tally.hpp"
 #include "engine/server/replication/encoding_cache.hpp"
 #include "engine/server/replication/spawn_backlog.hpp"
-#include "engine/server/replication/update_passes.hpp"
+#include "engine/server/replication/update_list.hpp"
 #include "engine/server/replication/update_scheduler.hpp"
 #include "engine/server/replication/viewers.hpp"
 #include "engine/server/world/world.hpp"

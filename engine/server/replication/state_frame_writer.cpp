@@ -13,8 +13,10 @@ void tally(const ReplicationContext& context, const DueBlock& block, Lanes lanes
   wire::BitBuffer& bits = context.scratch.message;
   for_each_lane(lanes, [&](unsigned lane) {
     bits.clear();
-    bits.write(block.fronts[lane], Piece::size(block.fronts[lane]));
-    for (const std::uint64_t* word = block.backs[lane]; bits.size() < block.bits[lane]; ++word) {
+    const std::uint64_t front = block.list->fronts[block.item(lane)] & ~UpdateList::continues;
+    bits.write(front, Piece::size(front));
+    for (const std::uint64_t* word = block.list->backs[block.item(lane)];
+         bits.size() < block.bits(lane); ++word) {
       bits.write(*word, wire::word_bits);
     }
     context.scratch.tally->add_update(context.world.actor(block.block->actors[lane]).class_index,
@@ -42,7 +44,7 @@ std::optional<std::uint32_t> write_frames(const StateFrameWriter::Parts& parts,
         const auto lane = static_cast<unsigned>(std::countr_zero(lanes));
         const std::uint32_t channel = (block.index * block_lanes) + lane;
         const std::span room = parts.packets.begin_state(wire::bytes_for(std::max<std::size_t>(
-            std::exchange(least_bits, 0), wire::gamma(channel).size + block.bits[lane])));
+            std::exchange(least_bits, 0), wire::gamma(channel).size + block.bits(lane))));
         if (room.empty()) {
           return channel;
         }
@@ -74,7 +76,7 @@ void write_together(const StateFrameWriter::Parts& parts, std::span<DueBlock> bl
   for (const DueBlock& block : blocks) {
     for_each_lane(block.together, [&](unsigned lane) {
       const std::uint32_t channel = (block.index * block_lanes) + lane;
-      bits += wire::gamma(channel - std::exchange(after, channel + 1)).size + block.bits[lane];
+      bits += wire::gamma(channel - std::exchange(after, channel + 1)).size + block.bits(lane);
     });
   }
   if (bits != 0 &&

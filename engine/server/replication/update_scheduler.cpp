@@ -77,7 +77,7 @@ class UpdateScheduler::Ranking {
         const bool possessed = (sets.possessed & lane_bit(lane)) != 0;
         if (possessed || own_bits <= most_bits) {
           encode_one(block, lane);
-          own_bits += (block.due & lane_bit(lane)) != 0 ? block.bits[lane] : 0U;
+          own_bits += (block.due & lane_bit(lane)) != 0 ? block.bits(lane) : 0U;
           keys[lane] |= possessed || own_bits <= most_bits ? RankKeys::own : 0;
         }
       });
@@ -199,7 +199,7 @@ class UpdateScheduler::Ranking {
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
       const DueBlock& block = blocks_[index];
       for_each_lane(shortlist_[index] & block.encoded & block.due,
-                    [&](unsigned lane) { bits += block.bits[lane]; });
+                    [&](unsigned lane) { bits += block.bits(lane); });
     }
     bits += encode_shortlist();
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
@@ -274,9 +274,9 @@ class UpdateScheduler::Ranking {
       for_each_lane(shortlist_[index] & block.due, [&](unsigned lane) {
         // The shift makes overdue, forced and own updates insistent.
         *next++ = {.urgency = keys[index].keys[lane] << 1U,
-                   .cost = block.bits[lane] + gap_bits,
+                   .cost = block.bits(lane) + gap_bits,
                    .tag = (index * block_lanes) + lane};
-        total += block.bits[lane] + gap_bits;
+        total += block.bits(lane) + gap_bits;
       });
     }
     listed_ += static_cast<std::size_t>(next - room.data());

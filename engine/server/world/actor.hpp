@@ -66,8 +66,8 @@ struct Actor {
   /// Torn off. Clients are told so even if the actor is destroyed in the same tick.
   bool torn = false;
   bool overridden = false;  ///< Some player's ViewerSettings name, or once named, the actor.
-  /// For this many more changes, the actor's SharedUpdate also serves clients who lag.
-  std::uint8_t lagged_changes = 0;
+  /// The greatest lag of `sent` that the actor's SharedUpdate should serve. It falls over time.
+  std::uint8_t wanted_lag = 0;
   Tick spawned_at = 0;  ///< 0 until the actor is first encoded.
   std::unique_ptr<Extras> extras{};
   Owner owner{};

@@ -11,6 +11,8 @@ namespace {
 
 /// Fewer actors than this are encoded sooner than another thread could wake.
 constexpr std::size_t actors_per_job = 1024;
+/// Every so many ticks, Actor::wanted_lag falls by a quarter.
+constexpr Tick ticks_to_forget_lag = 8;
 
 }  // namespace
 
@@ -131,7 +133,9 @@ void ChangeEncoder::encode_actor(ActorIndex index, Worker& worker) {
       share_spawn(actors_, index, shared, worker.encoding.bits);
     } else if (holders_.any(index)) {
       share_update(actors_, index, shared, worker.encoding.bits);
-      actor.lagged_changes = static_cast<std::uint8_t>(std::max(actor.lagged_changes - 1, 0));
+      if ((tick + index) % ticks_to_forget_lag == 0) {
+        actor.wanted_lag = static_cast<std::uint8_t>(actor.wanted_lag * 3 / 4);
+      }
     }
   }
 }

@@ -51,9 +51,12 @@ class ChangeEncoder {
   void update_graph();
   /// Between steps, for a still actor: keeps its spawn in its SharedUpdate, if that has room.
   void keep_spawn(ActorIndex index);
-  /// Between steps: some client was further behind with the actor than its SharedUpdate served.
-  /// Only then do its next changes get the backs for such clients.
-  void on_lagged(ActorIndex index) { actors_[index].lagged_changes = 255; }
+  /// Between steps: some client's `sent` was `lag` ticks behind, which the actor's SharedUpdate did
+  /// not serve. Only then do its next changes get the backs for such clients.
+  void on_lagged(ActorIndex index, std::uint8_t lag) {
+    std::uint8_t& wanted = actors_[index].wanted_lag;
+    wanted = std::max(wanted, static_cast<std::uint8_t>(2 * lag));
+  }
 
   /// The actors that the last encode() looked at, in no particular order. Valid until the next
   /// edit.

@@ -11,8 +11,6 @@ namespace {
 /// Where the position cannot go in a front, it goes in the backs, in the one tier that suits a
 /// client whose acks lag by this many ticks.
 constexpr Tick usual_ack_lag = 6;
-/// Few clients are further behind than this, so no back is made for them alone.
-constexpr Tick longest_usual_lag = 64;
 /// A front is one word, so only this much can come before the position in it.
 constexpr unsigned max_prefix_bits = wire::word_bits - PositionTrack::short_bits(2);
 
@@ -81,8 +79,8 @@ void share_packed(const ActorTable& actors, ActorIndex index, ObjectStore::Packe
   for (unsigned word = 0; const unsigned taken = add_back(shared, word, packed, cut);) {
     word += taken;
     // A client's `sent` is never further behind than its `acked`.
-    if (actor.lagged_changes == 0 || word == SharedUpdate::back_words ||
-        shared.sent_lag >= std::min<Tick>(shared.acked_lag, longest_usual_lag)) {
+    if (word == SharedUpdate::back_words ||
+        shared.sent_lag >= std::min(shared.acked_lag, actor.wanted_lag)) {
       return;
     }
     packed = pack_update(actors, index, packed.valid_from - 1, tier);

@@ -75,7 +75,7 @@ struct KiteField : Rig {
         }
       }
       if (index % 5 != 0) {
-        detail::core_of(server()).world().encoder().on_lagged(kites[index].slot);
+        detail::core_of(server()).world().encoder().on_lagged(kites[index].slot, 32);
       }
       if (dice.below(25) == 0) {
         ++server().edit<Ribbon>(ribbons[index])->length;
@@ -97,7 +97,8 @@ struct KiteField : Rig {
 struct LaggingBlock {
   server::ChannelColumns columns;
   server::ChannelBlock block{.columns = &columns};
-  server::DueBlock due{.block = &block, .index = 3};
+  server::UpdateList list;
+  server::DueBlock due{.block = &block, .list = &list, .index = 3, .first_place = block_lanes};
 
   explicit LaggingBlock(KiteField& field) {
     for (unsigned lane = 0; lane < block_lanes; ++lane) {
@@ -124,14 +125,14 @@ TEST_CASE("the pieces of a shared update add up to the update that a client need
     server::DueBlock& due = lagging.due;
     const server::SharedUpdate* const shared = field.world().encoder().shared();
     due.due = due.wanted = field.dice.next() | field.dice.next();
-    server::UpdateList list;
-    list.make_room(1);
+    server::UpdateList& list = lagging.list;
+    list.reset(2);
     server::list_wanted({&due, 1}, list);
     REQUIRE(list.size == server::count_lanes(due.wanted));
-    const std::size_t taken_bits = server::take_shared_updates({&due, 1}, list, shared, 0);
+    const server::TakenUpdates taken = server::take_shared_updates(list, 0, shared, 0);
     Lanes served = due.wanted;
-    for (const std::uint32_t lane : std::span(list.places).first(list.size)) {
-      served &= ~server::lane_bit(lane);
+    for (const std::uint32_t item : std::span(list.unserved).first(taken.unserved)) {
+      served &= ~server::lane_bit(list.places[item]);
     }
     server::for_each_lane(due.wanted, [&](unsigned lane) {
       const server::SharedUpdate& update = shared[lagging.block.actors[lane]];
@@ -146,20 +147,22 @@ TEST_CASE("the pieces of a shared update add up to the update that a client need
     server::for_each_lane(served, [&](unsigned lane) {
       const server::ActorIndex actor = lagging.block.actors[lane];
       const server::SharedUpdate& update = shared[actor];
+      const bool has_front = update.words.back() != 0;
+      const std::uint64_t* back = list.backs[due.item(lane)];
       // An update with no front has one position, for the furthest behind that it serves.
       const Tick acked =
-          due.fronts[lane] != 0 ? lagging.columns.acked[lane] : update.changed - update.acked_lag;
+          has_front ? lagging.columns.acked[lane] : update.changed - update.acked_lag;
       REQUIRE(acked <= lagging.columns.acked[lane]);
       const wire::BitBuffer one = field.written(actor, lagging.columns.sent[lane], acked);
       const std::uint32_t channel = (due.index * block_lanes) + lane;
       expected.write(wire::gamma(channel - std::exchange(after, channel + 1)));
       expected.append(one);
       bits += one.size();
-      with_front += due.fronts[lane] != 0 ? 1U : 0U;
-      with_later_back += due.backs[lane] != update.words.data() ? 1U : 0U;
-      with_long_back += server::Piece::size(*due.backs[lane]) > wire::word_bits ? 1U : 0U;
+      with_front += has_front ? 1U : 0U;
+      with_later_back += back != update.words.data() ? 1U : 0U;
+      with_long_back += server::Piece::size(*back) > wire::word_bits ? 1U : 0U;
     });
-    REQUIRE(taken_bits == bits);
+    REQUIRE(taken.bits == bits);
 
     std::array<std::byte, 4096> bytes{};
     server::StateFrame frame{.writer = wire::BitWriter(bytes.data()), .room = expected.size()};

@@ -29,6 +29,7 @@ struct BusyView {
   ActorChannels channels;
   UpdateScheduler scheduler;
   SchedulerScratch scratch;
+  UpdateList list;
   std::vector<Mover> movers;
   std::vector<std::uint32_t> order;  ///< The channels, as they were sent.
   Tick tick = 1;
@@ -62,6 +63,7 @@ struct BusyView {
       channels.begin_tick(tick, tick - 1);
       const auto now = static_cast<std::uint32_t>(tick * subticks);
       std::vector<DueBlock> blocks;
+      list.reset(channels.timed_blocks().size());
       if (backlog) {
         backlog->review(channels.timed_blocks(),
                         SpawnBacklog::most_spawns_in(budget_bits + saved_bits), now);
@@ -71,7 +73,9 @@ struct BusyView {
         if (!backlog || !backlog->must_wait(place)) {
           blocks.push_back({.block = timed.block,
                             .caps = channels.caps(timed.index),
+                            .list = &list,
                             .index = timed.index,
+                            .first_place = static_cast<std::uint32_t>(blocks.size() * block_lanes),
                             .due = find_due(*timed.columns, timed.block->sets.awake, now)});
         }
       }
@@ -80,7 +84,8 @@ struct BusyView {
         for (DueBlock& block : some) {
           REQUIRE((block.wanted & block.encoded) == 0);
           for_each_lane(block.wanted, [&](unsigned lane) {
-            bits += block.bits[lane] = movers[(block.index * block_lanes) + lane].bits;
+            bits += list.bits[list.add(block.first_place + lane)] =
+                movers[(block.index * block_lanes) + lane].bits;
             ++encodes;
           });
           block.encoded |= std::exchange(block.wanted, 0);
