@@ -14,11 +14,13 @@ namespace throng {
 template <class T>
 class Ring {
  public:
-  void push(const T& item) {
+  void push(const T& item) { extend() = item; }
+  /// Adds an item at the back, which still has the value and the memory of an earlier one.
+  [[nodiscard]] T& extend() {
     if (size_ == items_.size()) [[unlikely]] {
       reserve(size_ + 1);
     }
-    (*this)[size_++] = item;
+    return (*this)[size_++];
   }
 
   void pop(std::size_t count = 1) {

@@ -212,6 +212,7 @@ const Event* ClientCore::open_notice(const link::QueuedMessage& message) {
         connection.layouts().pop_front();
       });
       world_->set_time(clock_->now());
+      reconciler_ = {};  // It knows fields by their address in the last layout.
       for (client::InputSender& sender : senders_) {
         sender.follow({}, 0, clocks_);
       }

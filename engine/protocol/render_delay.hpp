@@ -23,6 +23,7 @@ struct RenderTime {
 class RenderDelay {
  public:
   static constexpr double memory_seconds = 5;
+  static constexpr std::size_t most_gaps = 8;  ///< That it remembers.
   /// With this delay, an update is first needed when the render time is so far before its tick.
   static constexpr double lead_ticks = 1.5;
 
@@ -53,7 +54,6 @@ class RenderDelay {
   static constexpr double settling_seconds = 0.4;
   static constexpr double gap_memory_seconds = 2;
   static constexpr double rest_memory_seconds = 3;
-  static constexpr std::size_t most_gaps = 8;
 
   struct Gap {
     double ticks = 0;  ///< 0 while unused.

@@ -174,11 +174,13 @@ TEST_CASE("a sweep finds what a plain loop finds near the edge, on every instruc
   Scene::Actors outside;
   while (scene.count < 3'000) {
     const Vec3 position{coordinate(), coordinate(), coordinate() / 8};
-    const bool moves = dice.one_in(3);
-    const ActorIndex actor = scene.add(Scene::pawn, {position.x, position.y, position.z + 2});
-    static_cast<void>(scene.graph.move(actor, position, !moves));
+    // Still, slow or fast. A fast actor may also have taken a slow one's step.
+    const std::uint32_t speed = dice.below(3);
+    const float step = speed == 1 ? 0.5F : 2;
+    const ActorIndex actor = scene.add(Scene::pawn, {position.x, position.y, position.z + step});
+    static_cast<void>(scene.graph.move(actor, position, speed == 0));
     const float distance = std::sqrt(dot(position, position));
-    const float width = (moves ? 3.F : 1.F) + 0.024F;
+    const float width = std::array{1.F, 1.5F, 3.5F}.at(speed) + 0.024F;
     if (distance >= 150 - width && distance <= 150) {
       inside.push_back(actor);
     } else if (distance > 160 && distance <= 160 + width) {
@@ -197,6 +199,24 @@ TEST_CASE("a sweep finds what a plain loop finds near the edge, on every instruc
   CHECK(found == inside);
   CHECK(scene.scratch.edge.outside == outside);
   CHECK(outside.size() > 10);
+}
+
+TEST_CASE("actors that hop in turns widen a sweep by one jump, and not by the sum of their hops") {
+  Scene scene;
+  std::vector<ActorIndex> hoppers;
+  for (int tick = 0; tick < 7; ++tick) {
+    hoppers.push_back(scene.add(Scene::pawn, {159, 0, 0}));
+  }
+  const ActorIndex deep_inside = scene.add(Scene::pawn, {100, 0, 0});
+  static_cast<void>(scene.graph.move(deep_inside, {114, 0, 0}));
+  for (const ActorIndex hopper : hoppers) {
+    const Move move = scene.graph.move(hopper, {173, 0, 0});
+    REQUIRE_FALSE((move.jumped || move.changes_cell));
+    scene.graph.end_tick({});
+  }
+  REQUIRE(scene.graph.find_crossings(scene.viewer, {.ticks = 7}, scene.scratch));
+  CHECK(scene.scratch.edge.outside == hoppers);
+  CHECK(scene.scratch.edge.inside.empty());
 }
 
 TEST_CASE("a sweep along a straight path finds who crossed the edge, and hardly anyone else") {

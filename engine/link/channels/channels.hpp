@@ -165,6 +165,7 @@ class Channels {
   void on_bunch_status(const LoneMessage& lone, bool delivered);
 
   std::size_t write_lane(PacketBuilder& packets, std::uint32_t number, std::size_t quota);
+  std::size_t write_with_lone_messages(PacketBuilder& packets, std::size_t quota);
   std::size_t write_lone_messages(PacketBuilder& packets, std::size_t quota);
   std::size_t write_streams(PacketBuilder& packets, Lane& lane, std::size_t quota);
   /// Returns the bytes written: 0 if the stream or the budget has nothing to give.
@@ -179,6 +180,7 @@ class Channels {
   bool blocked_ = false;
   bool control_waits_ = false;      ///< Control has unsent bytes. Saves each send a cache miss.
   bool has_had_fragments_ = false;  ///< Saves each unreliable message a cache miss.
+  bool lone_messages_passed_over_ = false;
   std::uint64_t blocked_until_ = 0;
   std::uint64_t first_offset_;
   MessageLimits limits_;

@@ -79,14 +79,22 @@ std::size_t Channels::write_lane(PacketBuilder& packets, std::uint32_t number, s
   const std::size_t head_start = lane.ready.empty() && !has_lone ? quota : (quota + 1) / 2;
   std::size_t written = lane.unreliable.write(packets, number, head_start);
   const std::size_t reliable = quota - std::min({quota, written, head_start});
-  // Streams and lone messages each have half, and what the other leaves.
-  std::size_t used = write_streams(packets, lane, has_lone ? reliable / 2 : reliable);
-  if (has_lone) {
-    used += write_lone_messages(packets, reliable - std::min(used, reliable / 2));
-    used += write_streams(packets, lane, reliable - std::min(reliable, used));
-  }
-  written += used;
+  written += has_lone ? write_with_lone_messages(packets, reliable)
+                      : write_streams(packets, lane, reliable);
   return written + lane.unreliable.write(packets, number, quota - std::min(quota, written));
+}
+
+// Streams go first, since their calls may name an actor that despawns, but leave lone messages what
+// those need of one half. A bunch may overrun its quota, so after a turn with none, those go first.
+std::size_t Channels::write_with_lone_messages(PacketBuilder& packets, std::size_t quota) {
+  const std::size_t lone_share = std::min(
+      (quota + 1) / 2, lone_messages_.size() * (bunch_header_bytes + lone_messages_.front().size));
+  std::size_t lone = lone_messages_passed_over_ ? write_lone_messages(packets, lone_share) : 0;
+  const std::size_t streams = write_streams(packets, lanes_[0], quota - lone_share);
+  const std::size_t left = quota - std::min(streams, quota - lone_share);
+  lone += write_lone_messages(packets, left - std::min(left, lone));
+  lone_messages_passed_over_ = lone == 0 && !lone_messages_.empty();
+  return streams + lone;
 }
 
 std::size_t Channels::write_lone_messages(PacketBuilder& packets, std::size_t quota) {

@@ -240,6 +240,9 @@ void Network::write_all(FetchOne fetch, Write write) {
           fetch(*entries[item].connection, step, worker.replicator.upcoming);
         },
         [&](std::size_t item) {
+          if (entries.size() == 1) {
+            worker.replicator.upcoming.finish();  // It has started on this very connection.
+          }
           const Address& peer = entries[item].connection->link().path().peer;
           const bool is_local = peer.family == Address::Family::local;
           write(entries[item], worker, is_local ? worker.local : worker.remote, now);

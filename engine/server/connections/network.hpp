@@ -121,7 +121,7 @@ class Network {
   void receive(std::span<io::Datagram> packets, Shard& shard);
   Connection* connection_for(const io::Datagram& packet, link::ConnectionId id, Shard& shard);
   /// Calls `write(entry, worker, out, now)` for each connection, and sends in batches.
-  /// `fetch(connection, step)` prefetches a few connections ahead.
+  /// `fetch(connection, step, blocks)` prefetches a few connections ahead.
   template <class FetchOne, class Write>
   void write_all(FetchOne fetch, Write write);
   void sort_by_place();

@@ -21,10 +21,11 @@ void InputBuffer::add(const protocol::Input& input, Tick tick, Tick skipped) {
   if (queue_.size() == window_) {
     queue_.pop();
   }
-  entry_.input = input;
-  entry_.arrived = tick;
-  entry_.skipped = skipped;
-  queue_.push(entry_);
+  Entry& entry = queue_.extend();
+  entry.input = input;
+  entry.arrived = tick;
+  entry.skipped = skipped;
+  received_ = input.number;
 }
 
 const InputBuffer::Entry* InputBuffer::take(Tick tick) {

@@ -31,8 +31,11 @@ class InputBuffer {
   /// The next input to run in this tick, or null. Valid until the next add().
   [[nodiscard]] const Entry* take(Tick tick);
 
+  /// For the cache, ahead of take().
+  void prefetch() const { queue_.prefetch_ends(); }
+
   /// The number of the newest input that was added.
-  [[nodiscard]] std::uint64_t received() const { return entry_.input.number; }
+  [[nodiscard]] std::uint64_t received() const { return received_; }
 
  private:
   /// Sets `quota_` for this tick, and at the end of each span finds how many inputs are in excess.
@@ -45,7 +48,7 @@ class InputBuffer {
   /// A reserve that stays above this for one whole span is cut back to one.
   std::size_t tolerated_;
   Ring<Entry> queue_;
-  Entry entry_;  ///< The last one added.
+  std::uint64_t received_ = 0;
   Tick planned_at_ = 0;
   std::size_t quota_ = 0;   ///< Inputs that this tick may still release.
   std::size_t credit_ = 0;  ///< Ticks that have gone without an input.

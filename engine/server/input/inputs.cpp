@@ -34,6 +34,7 @@ void Inputs::receive(std::uint32_t connection, const protocol::CallHead& head,
 
 std::optional<Inputs::Due> Inputs::next() {
   for (; streams_left_ != 0; --streams_left_, next_stream_ = (next_stream_ + 1) % streams_.size()) {
+    prefetch_ahead();
     Stream& stream = streams_[next_stream_];
     const Player* player = players_.find_present(stream.player);
     const InputBuffer::Entry* entry =
@@ -57,6 +58,20 @@ std::optional<Inputs::Due> Inputs::next() {
     }
   }
   return std::nullopt;
+}
+
+void Inputs::prefetch_ahead() const {
+  constexpr std::size_t lead = 3;
+  if (next_stream_ + (2 * lead) >= streams_.size()) {
+    return;
+  }
+  prefetch_object(streams_[next_stream_ + (2 * lead)]);
+  if (const Stream& stream = streams_[next_stream_ + lead]; stream.buffer) {
+    stream.buffer->prefetch();
+    const Player& player = players_[stream.player];
+    prefetch_memory(&player);
+    prefetch_memory(&player.viewer_settings.possessed);
+  }
 }
 
 void Inputs::restart(PlayerId player, ActorIndex actor) {

@@ -55,6 +55,8 @@ class Inputs {
   [[nodiscard]] bool has_stream(PlayerId player) const {
     return player.slot < streams_.size() && streams_[player.slot].player == player;
   }
+  /// For the cache: fetches what next() will read of the streams after the present one.
+  void prefetch_ahead() const;
   void store_last_input(ActorIndex actor, std::uint64_t number);
 
   World& world_;

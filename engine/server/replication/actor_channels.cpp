@@ -177,9 +177,6 @@ void ActorChannels::prefetch_opening() const {
     const auto lane = static_cast<unsigned>(std::countr_one(entries_[index].taken));
     prefetch_channel((index * block_lanes) + lane);
   }
-  if (!spare_columns_.empty()) {
-    prefetch_object(spare_columns_.back());
-  }
 }
 
 void ActorChannels::prefetch_channel(std::uint32_t channel) const {

@@ -212,6 +212,10 @@ class ActorChannels {
   /// For the cache, ahead of a tick: fetches the lists of blocks. BlockPrefetcher does the blocks.
   void prefetch() const;
   void prefetch_lookup(ActorIndex actor) const { index_.prefetch(actor); }
+  void prefetch_access(std::uint32_t channel) const {
+    prefetch_memory(&block_of(channel).states[channel % block_lanes]);
+    access_.prefetch(channel);
+  }
   void prefetch_channel(std::uint32_t channel) const;
   /// Call after prefetch_lookup(). Returns what is most likely the actor's channel.
   std::optional<std::uint32_t> prefetch_channel_of(ActorIndex index) const;  // NOLINT(*-nodiscard)

@@ -26,6 +26,7 @@ struct ChannelState {
     rejected = 1U << 12U,             ///< The client rejected the spawn.
     closing = 1U << 13U,              ///< The despawn is not yet acknowledged.
     handed_over = 1U << 14U,          ///< A temporary actor that the client now keeps for itself.
+    lingering = 1U << 15U,            ///< It has a RelevantSet::out_of_range_since().
   };
   static constexpr unsigned any_pause = paused | filtered | paused_out_of_range;
   static constexpr unsigned ended = closing | handed_over;

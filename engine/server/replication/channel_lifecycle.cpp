@@ -80,7 +80,7 @@ void ChannelLifecycle::on_relevant(std::uint32_t channel,
       channels_.set_watched(channel, !relevant.by_range);
       return;
     }
-    relevant_.forget_out_of_range(channel);
+    stop_lingering(channel);
     set_pause(channel, ChannelState::paused_out_of_range, false);
   }
   channels_.set_watched(channel, !relevant.by_range);
@@ -97,6 +97,7 @@ void ChannelLifecycle::on_irrelevant(std::uint32_t channel) {
       !lacks_parent(actor) &&
       graph_.only_out_of_range(viewer, actor, context_.scratch.single_actor)) {
     channels_.set_watched(channel, true);
+    channels_.set(channel, ChannelState::lingering);
     if (context_.tick < relevant_.out_of_range_since(channel, context_.tick) + rules.linger_ticks) {
       return;
     }
@@ -122,7 +123,7 @@ void ChannelLifecycle::close(std::uint32_t channel, DespawnReason reason) {
   const bool for_good = stopping_ || context_.world.actor(channels_.actor(channel)).lifecycle !=
                                          Lifecycle::replicated;
   spawns_.on_settled(channels_, channel);
-  relevant_.forget_out_of_range(channel);
+  stop_lingering(channel);
   const bool handed_over = channels_.has(channel, ChannelState::handed_over) &&
                            !channels_.has(channel, ChannelState::closing);
   if (!channels_.in(channel, &ChannelSets::spawn_sent) || (for_good && handed_over)) {
@@ -155,6 +156,13 @@ void ChannelLifecycle::on_despawn_acked(std::uint32_t channel) {
   } else {
     unlink(channel);
     channels_.free(channel);
+  }
+}
+
+void ChannelLifecycle::stop_lingering(std::uint32_t channel) {
+  if (channels_.has(channel, ChannelState::lingering)) {
+    channels_.set(channel, ChannelState::lingering, false);
+    relevant_.forget_out_of_range(channel);
   }
 }
 

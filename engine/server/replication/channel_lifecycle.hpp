@@ -65,6 +65,7 @@ class ChannelLifecycle {
     channels_.set_rate(channel, graph_.update_rate(relevant_.viewer(), actor, distance_squared));
   }
   void set_pause(std::uint32_t channel, unsigned cause, bool on);
+  void stop_lingering(std::uint32_t channel);
   void unlink(std::uint32_t channel);
 
   const ReplicationContext& context_;

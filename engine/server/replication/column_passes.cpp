@@ -182,7 +182,9 @@ Lanes rank_lanes(const ChannelColumns& columns, Lanes lanes, Lanes spawns, std::
     const auto gained = hn::Mul(hn::BitCast(floats, hn::ShiftLeft<dropped_weight_bits>(weight)),
                                 hn::ConvertTo(floats, hn::Min(waited, longest)));
     store(hn::ShiftRight<2>(hn::BitCast(ints, gained)), by_weight.keys, first);
-
+    if (!any_at(ints, lanes & ~in_time, first)) {
+      continue;
+    }
     const auto late = hn::Sub(hn::Max(waited, longest), longest);
     const auto ticks_late = hn::Min(hn::ShiftRight<4>(late), hn::Set(ints, 0xFFFF));
     const auto tie_break = hn::Clamp(hn::Sub(weight, hn::Set(ints, RankKeys::least_weight)),

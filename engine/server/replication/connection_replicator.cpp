@@ -54,8 +54,10 @@ void ReplicationScratch::reserve_like(const ReplicationScratch& other) {
 }
 
 void ConnectionReplicator::set_viewers(const Viewers& viewers) {
-  std::ranges::set_symmetric_difference(relevant_.viewers().paused, viewers.paused,
-                                        std::back_inserter(repaused_));
+  if (running_) {
+    std::ranges::set_symmetric_difference(relevant_.viewers().paused, viewers.paused,
+                                          std::back_inserter(repaused_));
+  }
   recheck_all_ = relevant_.set_viewers(viewers) || recheck_all_;
 }
 
@@ -161,7 +163,7 @@ void ConnectionReplicator::prefetch(const Upcoming& upcoming, PrefetchStage step
   const std::span few_closed = std::span(closed).first(std::min(closed.size(), 2 * most_actors));
   if (step == PrefetchStage::buffers) {
     channels_.prefetch();
-    log_.prefetch();
+    log_.prefetch(channels_.timed_blocks().size());
     for (const ActorIndex actor : changed) {
       channels_.prefetch_lookup(actor);
       prefetch_object(world.actor(actor));

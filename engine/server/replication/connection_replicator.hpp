@@ -35,7 +35,7 @@ class ConnectionReplicator {
   void on_players_left() { players_left_ = true; }
   /// Makes the next update() look at everything again, as after a change of policy.
   void refresh();
-  /// For tests: makes the next query a gather.
+  /// For tests: makes the next sweep a gather.
   void rule_out_sweep() { relevant_.rule_out_sweep(); }
   /// Records that the client rejected the spawn of an actor for which has_sent() is true. False if
   /// `number` is not its channel, or it was rejected already.
@@ -109,8 +109,8 @@ class ConnectionReplicator {
   bool stopping_ = false;
   bool players_left_ = false;
   bool recheck_all_ = false;
-  bool ranked_ = false;              ///< Updates had to be ranked since the last query.
-  bool stale_weights_ = false;       ///< The last query did not refresh the channels' weights.
+  bool ranked_ = false;              ///< Updates had to be ranked since the last sweep or gather.
+  bool stale_weights_ = false;       ///< The last sweep did not refresh the channels' weights.
   std::uint8_t settling_ticks_ = 0;  ///< For so many more, the first view gives memory back.
   ReplicatorNotices notices_;
   std::uint32_t too_large_ = 0;  ///< How many of the last tick's updates did not fit a frame.

@@ -7,6 +7,20 @@
 #include "engine/server/replication/update_passes.hpp"
 
 namespace throng::server {
+namespace {
+
+/// Calls `visit(channel, actor)` for the wanted channels with custom rights. Their updates are
+/// mostly encoded for this viewer alone, from memory that is not in the cache.
+template <class Visit>
+void for_each_custom(std::span<const DueBlock> blocks, Visit visit) {
+  for (const DueBlock& block : blocks) {
+    for_each_lane(block.wanted & block.block->sets.custom_rights, [&](unsigned lane) {
+      visit((block.index * block_lanes) + lane, block.block->actors[lane]);
+    });
+  }
+}
+
+}  // namespace
 
 DueUpdates::DueUpdates(const ReplicationContext& context, ActorChannels& channels,
                        const UpdateLog& log, AssetExports& assets, std::size_t wanted_spawns)
@@ -82,12 +96,28 @@ std::size_t DueUpdates::encode(std::span<DueBlock> blocks) {
   const Tick base = channels_.base();
   UpdateList& list = context_.scratch.update_list;
   const std::size_t first = list.size;
+  for_each_custom(blocks, [&](std::uint32_t channel, ActorIndex actor) {
+    prefetch_object(context_.world.actor(actor));
+    channels_.prefetch_access(channel);
+    context_.scratch.encodings.prefetch(actor);
+  });
   list_wanted(blocks, list);
   TakenUpdates taken = take_shared_updates(list, first, context_.world.encoder().shared(), base);
   std::span unserved = std::span(list.unserved).first(taken.unserved);
   if (!unserved.empty()) {
     unserved = drop_idle(blocks, unserved);
   }
+  for (const std::uint32_t item : unserved) {
+    const ActorIndex actor = list.actors[item];
+    const Tick sent_lag = context_.changed(actor) - base - (list.ticks[item] & 0xFFFFU);
+    context_.scratch.encodings.prefetch_variant(actor, static_cast<unsigned>(sent_lag));
+    prefetch_object(context_.world.actor(actor));
+  }
+  for_each_custom(blocks, [&](std::uint32_t /*channel*/, ActorIndex index) {
+    const Actor& actor = context_.world.actor(index);
+    context_.world.actors().stores()[actor.class_index]->prefetch_encoded(actor.row);
+    prefetch_memory(actor.extras.get(), 2 * cache_line_bytes);
+  });
 
   const auto give = [&](DueBlock& block, unsigned lane, std::uint32_t item, Encoding encoding) {
     list.set(item, encoding.words, encoding.bits);

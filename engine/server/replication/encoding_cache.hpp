@@ -62,16 +62,19 @@ class EncodingCache {
                                       unsigned acked_lag) {
     const auto variant =
         static_cast<std::uint8_t>((4 * sent_lag) + world.encoder().shared()[actor].tier(acked_lag));
-    // For the cache, the four tiers of one update are neighbours.
-    const std::uint64_t hash =
-        ((std::uint64_t{actor} << 8U) | (variant / 4U)) * 0x9e37'79b9'7f4a'7c15U;
-    Variant& known = variants_[(hash >> variant_shift_) ^ (variant % 4U)];
+    Variant& known = variants_[place_of(actor, sent_lag) ^ (variant % 4U)];
     if (known.actor != actor || known.variant != variant || known.stamp != stamp_) [[unlikely]] {
       const Encoding made = make_variant(world, actor, sent_lag, acked_lag, variant % 4U);
       known = {made.words, actor, made.bits, variant, stamp_};
     }
     return {.words = known.words, .bits = known.bits};
   }
+
+  void prefetch_variant(ActorIndex actor, unsigned sent_lag) const {
+    prefetch_memory(&variants_[place_of(actor, sent_lag)]);
+  }
+  /// For the cache, ahead of find().
+  void prefetch(ActorIndex actor) const { newest_.prefetch(actor); }
 
   /// The assets that the entry's update names.
   [[nodiscard]] std::span<const AssetId> assets(const Entry& entry) const {
@@ -98,6 +101,10 @@ class EncodingCache {
     std::uint8_t stamp = 0;
   };
 
+  /// For the cache, the four tiers of one update are neighbours of this place in `variants_`.
+  [[nodiscard]] std::size_t place_of(ActorIndex actor, unsigned sent_lag) const {
+    return (((std::uint64_t{actor} << 8U) | sent_lag) * 0x9e37'79b9'7f4a'7c15U) >> variant_shift_;
+  }
   [[nodiscard]] Encoding make_variant(const World& world, ActorIndex actor, unsigned sent_lag,
                                       unsigned acked_lag, unsigned tier);
   [[nodiscard]] std::uint64_t* take_words(std::size_t count);

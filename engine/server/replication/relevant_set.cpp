@@ -99,7 +99,7 @@ void RelevantSet::place_viewpoints(const World& world) {
     if (actor != nullptr && actor->lifecycle != Lifecycle::torn_off) {
       viewpoints[index] = to_world(viewpoint, graph.position(viewpoint.actor.slot));
     } else {
-      // A viewpoint whose actor is gone stays where it was at the last query.
+      // A viewpoint whose actor is gone stays where it was at the last sweep or gather.
       viewpoints[index] = to_world(viewpoint, {});
       viewpoints[index].position =
           viewpoint.actor ? queried_from_[index] : viewpoints[index].position;

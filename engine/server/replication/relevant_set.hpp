@@ -62,6 +62,7 @@ class RelevantSet {
   bool gather_now_ = false;
   bool sweep_now_ = false;
   bool rules_now_ = false;
+  // Below, a rule query does not count as a query.
   /// How far the viewpoint has travelled since the last query. Infinite if the next must gather.
   float displacement_ = 0;
   Vec3 last_position_{};

@@ -70,7 +70,7 @@ struct ReplicationScratch {
   wire::BitBuffer message;
   std::vector<AssetId> assets;
 
-  /// The columns of a connection that is still to be written. Each block that is encoded or
+  /// The columns of a connection that is still to be written. Each block that is found due or
   /// written steps it.
   BlockPrefetcher upcoming;
   ByteTally* tally = nullptr;  ///< Null unless bytes are being counted.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -59,7 +60,10 @@ class UpdateLog {
   }
 
   void trim() { records_.trim(); }
-  void prefetch() const { records_.prefetch_ends(4); }
+  /// For the cache, ahead of a tick that may send from so many blocks.
+  void prefetch(std::size_t blocks) const {
+    records_.prefetch_ends(std::min<std::size_t>(blocks + 1, 24));
+  }
 
  private:
   Ring<SentUpdates> records_;

@@ -18,14 +18,14 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// The code of a gap within a block.
+/// The code of a gap within a block, or from one block to the next.
 struct ShortGap {
   std::uint32_t value = 0;
   std::uint32_t size = 0;
 };
 
-constexpr std::array<ShortGap, block_lanes> make_short_gaps() {
-  std::array<ShortGap, block_lanes> codes{};
+constexpr std::array<ShortGap, 2 * std::size_t{block_lanes}> make_short_gaps() {
+  std::array<ShortGap, 2 * std::size_t{block_lanes}> codes{};
   for (std::uint32_t gap = 0; gap < codes.size(); ++gap) {
     codes[gap] = {static_cast<std::uint32_t>(wire::gamma(gap).value), wire::gamma(gap).size};
   }
@@ -280,14 +280,15 @@ HWY_INLINE bool write_one(StateFrame& frame, const DueBlock& block, unsigned lan
 }
 
 /// Writes updates for as long as each is one word with its gap, and the frame is far from full.
-/// The frame's last update is of this block. Returns the lanes that are left.
+/// The frame's last update is of this block or the one before. Returns the lanes that are left.
 HWY_INLINE Lanes write_short_ones(StateFrame& frame, const DueBlock& block, Lanes lanes) {
   // The compiler must assume that a write of bytes aliases any object, so the loop works on copies.
   wire::BitWriter writer = frame.writer;
   const std::byte* const limit = writer.limit_for_words(frame.room);
   const std::uint32_t* const items = &block.list->items[block.first_place];
   const std::uint64_t* const fronts = block.list->fronts.data();
-  std::size_t last = (frame.after - 1) % block_lanes;
+  const std::size_t first = std::size_t{block.index} * block_lanes;
+  std::size_t last = frame.after - first - 1;  // It may wrap around.
   for (; lanes != 0 && writer.is_before(limit); lanes &= lanes - 1) {
     const auto lane = static_cast<std::size_t>(std::countr_zero(lanes));
     const std::uint64_t front = fronts[items[lane]];
@@ -300,15 +301,18 @@ HWY_INLINE Lanes write_short_ones(StateFrame& frame, const DueBlock& block, Lane
     last = lane;
   }
   frame.writer = writer;
-  frame.after = (block.index * block_lanes) + static_cast<std::uint32_t>(last) + 1;
+  frame.after = static_cast<std::uint32_t>(first + last + 1);
   return lanes;
 }
 
 Lanes write_updates(StateFrame& frame, const DueBlock& block, Lanes lanes) {
-  while (lanes != 0 && write_one(frame, block, static_cast<unsigned>(std::countr_zero(lanes)))) {
-    lanes = write_short_ones(frame, block, lanes & (lanes - 1));
+  for (bool is_near = frame.after + block_lanes >= block.index * block_lanes;; is_near = true) {
+    lanes = is_near ? write_short_ones(frame, block, lanes) : lanes;
+    if (lanes == 0 || !write_one(frame, block, static_cast<unsigned>(std::countr_zero(lanes)))) {
+      return lanes;
+    }
+    lanes &= lanes - 1;
   }
-  return lanes;
 }
 
 }  // namespace

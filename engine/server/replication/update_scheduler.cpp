@@ -191,7 +191,7 @@ class UpdateScheduler::Ranking {
   std::size_t take_bulk(std::span<const RankKeys> keys, std::size_t budget,
                         std::uint32_t& threshold) {
     constexpr std::size_t least_worthwhile = 16;
-    const std::size_t wanted = 2 * budget / (3 * std::size_t{typical_bits_});
+    const std::size_t wanted = 3 * budget / (4 * std::size_t{typical_bits_});
     if (wanted < least_worthwhile || !make_shortlist(keys, wanted, threshold)) {
       return 0;
     }
@@ -220,7 +220,7 @@ class UpdateScheduler::Ranking {
   /// none.
   bool make_shortlist(std::span<const RankKeys> keys, std::size_t wanted,
                       std::uint32_t& threshold) {
-    const std::size_t most = wanted + (wanted / 4) + 4;
+    const std::size_t most = wanted + (wanted / 6) + 4;
     const std::size_t count = count_all(pool_);
     if (count <= most) {
       std::ranges::copy(pool_, shortlist_.begin());

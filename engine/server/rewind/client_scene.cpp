@@ -35,7 +35,7 @@ bool ClientScene::find_updates(ActorId actor) {
     return false;
   }
   // Updates in every tick leave the delay as it starts, so only the last of such a run matter.
-  constexpr std::size_t remembered_gaps = 8;
+  constexpr std::size_t remembered_gaps = protocol::RenderDelay::most_gaps;
   std::size_t run = ticks.size();
   while (run > 1 && ticks[run - 2] == ticks[run - 1] + 1 &&
          static_cast<double>(ticks[run - 2]) <

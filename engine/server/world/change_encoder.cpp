@@ -11,8 +11,8 @@ namespace {
 
 /// Fewer actors than this are encoded sooner than another thread could wake.
 constexpr std::size_t actors_per_job = 1024;
-/// Every so many ticks, Actor::wanted_lag falls by a quarter.
-constexpr Tick ticks_to_forget_lag = 8;
+/// Actor::wanted_lag falls by a quarter at the actor's first change in each span of so many ticks.
+constexpr Tick ticks_to_forget_lag = 64;
 
 }  // namespace
 
@@ -126,6 +126,9 @@ void ChangeEncoder::encode_actor(ActorIndex index, Worker& worker) {
     if (shared.changed != 0 && !is_recent(shared.changed, tick)) {
       worker.woken.push_back(index);
     }
+    if ((tick + index) / ticks_to_forget_lag != (shared.changed + index) / ticks_to_forget_lag) {
+      actor.wanted_lag = static_cast<std::uint8_t>(actor.wanted_lag * 3 / 4);
+    }
     shared.changed = tick;
     shared.forget();
     shared.plain_lag = 0;
@@ -133,9 +136,6 @@ void ChangeEncoder::encode_actor(ActorIndex index, Worker& worker) {
       share_spawn(actors_, index, shared, worker.encoding.bits);
     } else if (holders_.any(index)) {
       share_update(actors_, index, shared, worker.encoding.bits);
-      if ((tick + index) % ticks_to_forget_lag == 0) {
-        actor.wanted_lag = static_cast<std::uint8_t>(actor.wanted_lag * 3 / 4);
-      }
     }
   }
 }

@@ -24,6 +24,7 @@ void ChangeRoutes::build(const TickChanges& changes, const ActorHolders& holders
   }
   // A counting sort. add() counts two places on, and placing the actors moves each sum back by one.
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  actors_.reserve(unsorted_.capacity());
   actors_.resize(unsorted_.size());
   for (const auto [connection, actor] : unsorted_) {
     actors_[starts_[connection + 1]++] = actor;

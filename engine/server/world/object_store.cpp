@@ -153,6 +153,10 @@ Vec3 ObjectStore::position(std::uint32_t row) const {
 
 void ObjectStore::prefetch(std::uint32_t row) const {
   prefetch_memory(state(row), std::min<std::size_t>(layout_.object.size, 4 * cache_line_bytes));
+  prefetch_encoded(row);
+}
+
+void ObjectStore::prefetch_encoded(std::uint32_t row) const {
   const Field* fields = fields_.data() + first_field(row);
   prefetch_memory(fields, fields + std::min<std::size_t>(field_count_, 16));
   if (layout_.position) {

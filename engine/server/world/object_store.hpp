@@ -73,6 +73,8 @@ class ObjectStore {
 
   /// For the cache, ahead of encode_changes().
   void prefetch(std::uint32_t row) const;
+  /// For the cache, ahead of write() or pack().
+  void prefetch_encoded(std::uint32_t row) const;
 
   Change encode_changes(std::uint32_t row, EncodeContext& encoding);
   /// Makes the position count as changed, and be sent whole instead of as its low bits.

@@ -82,10 +82,15 @@ struct Pipe {
 class LinkPair final : private link::LinkSink {
  public:
   /// One tick. `copies()` says how often each of the server's datagrams arrives.
-  void exchange(const std::function<std::uint64_t()>& copies) {
+  void exchange(const std::function<std::uint64_t()>& copies, bool acks_arrive = true) {
     now += 33ms;
     link::Outbound out;
-    server.write(out, now, 0);
+    server.write(out, now, 0, [&](link::PacketBuilder& packets, std::size_t allowance) {
+      if (fills_with_state && allowance > 40 && !packets.begin_state(allowance - 3).empty()) {
+        packets.end_state(allowance - 3);
+      }
+      return false;
+    });
     for (const io::Datagram& datagram : out) {
       for (std::uint64_t left = copies(); left != 0; --left) {
         carry(datagram, client);
@@ -95,7 +100,9 @@ class LinkPair final : private link::LinkSink {
     out.clear();
     client.write(out, now, 0);
     for (const io::Datagram& datagram : out) {
-      carry(datagram, server);
+      if (acks_arrive) {
+        carry(datagram, server);
+      }
     }
     server.run_timers(now, *this);
   }
@@ -104,6 +111,7 @@ class LinkPair final : private link::LinkSink {
   link::Link server = make(link::Side::server);
   link::Link client = make(link::Side::client);
   Journal received;
+  bool fills_with_state = false;  ///< For a budget of one packet in a tick.
 
  private:
   [[nodiscard]] link::Link make(link::Side side) const {
@@ -375,6 +383,63 @@ TEST_CASE("after loss and duplicates a link has all reliable data, and holds no 
     expect(pair.client.channels().reassembly_bytes() == 0, "nothing waits to be put together");
     expect(pair.server.channels().queued_bytes() == 0, "nothing waits for an ack");
   });
+}
+
+TEST_CASE("each use of an actor channel ends once, whether or not more was sent on it") {
+  holds([] {
+    constexpr std::uint32_t count = 40;
+    LinkPair pair;
+    link::Channels& channels = pair.server.channels();
+    Journal sent;
+    std::set<std::uint32_t> closing;
+    const auto take_closed = [&] {
+      for (const std::uint32_t channel : std::exchange(channels.closed_actor_channels(), {})) {
+        expect(closing.erase(channel) == 1, "it closes once");
+        expect(pair.received.on({channel}) == sent.on({channel}), "after all has arrived, once");
+      }
+    };
+    for (std::uint64_t tick = 0; tick < 150; ++tick) {
+      for (std::uint64_t left = below(6); left != 0; --left) {
+        const auto channel = static_cast<std::uint32_t>(below(count));
+        if (!closing.contains(channel)) {
+          const bool final = below(4) != 0;
+          channels.send_actor(channel,
+                              sent.on({channel}).emplace_back(pattern(1 + below(12), tick)), final);
+          if (final) {
+            closing.insert(channel);
+          }
+        }
+      }
+      // In the silence packets become overdue, and are then found delivered after all.
+      pair.exchange([] { return below(6) == 0 ? 0 : 1 + below(2); }, tick % 50 < 30);
+      take_closed();
+    }
+    for (int tick = 0; tick < 120; ++tick) {
+      pair.exchange([] { return std::uint64_t{1}; });
+      take_closed();
+    }
+    expect(closing.empty() && channels.queued_bytes() == 0, "nothing waits for an ack");
+    expect(pair.received.messages == sent.messages, "nothing came twice");
+  });
+}
+
+TEST_CASE("on a full link, a despawn does not wait for another actor's long message") {
+  for (int budget = 5'000; budget < 9'000; budget += 30) {
+    LinkPair pair;
+    pair.fills_with_state = true;
+    pair.server.set_budget(budget);
+    link::Channels& channels = pair.server.channels();
+    channels.send_actor(3, pattern(50'000));
+    for (int tick = 0; tick < 40; ++tick) {
+      if (tick == 30) {
+        channels.send_actor(4, pattern(4), true);
+        channels.send_actor(5, pattern(4), true);
+      }
+      pair.exchange([] { return std::uint64_t{1}; });
+    }
+    CAPTURE(budget);
+    REQUIRE(channels.closed_actor_channels() == std::vector{4U, 5U});
+  }
 }
 
 }  // namespace throng::test

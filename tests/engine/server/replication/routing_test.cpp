@@ -3,6 +3,8 @@
 #include <array>
 #include <vector>
 
+#include <malloc.h>
+
 #include "tests/engine/server/replication/stones.hpp"
 #include "tests/support/catch.hpp"
 
@@ -77,6 +79,54 @@ TEST_CASE("a setter that changes nothing does nothing") {
   quarry.run(1s);
   CHECK(work_of(server) == work);
   CHECK(detail::core_of(server).require(client.player, "").viewer_settings_revision == revision);
+}
+
+TEST_CASE("a pause, or a child that brings its parent, acts at once and costs no sweep") {
+  Quarry quarry;
+  Server& server = quarry.server();
+  TestClient& client = quarry.join_at({});
+  const ActorId crane = quarry.spawn({500, 0, 0});
+  const ActorId stone = quarry.spawn({});
+  quarry.run(1s);
+  const server::PathCounts before = count_paths(server);
+  constexpr int interval = 7;
+  for (int tick = 0; tick < interval; ++tick) {
+    server.set_paused(stone, client.player, tick % 2 == 0);
+    const ActorId load = quarry.spawn({-500, 0, 0});
+    server.attach(load, crane);
+    server.edit<Stone>(load)->position = {-500, 0, 0};
+    quarry.tick();
+    CHECK(client->paused(stone) == (tick % 2 == 0));
+    CHECK((client->knows(load) && client->knows(crane)));
+  }
+  const server::PathCounts after = count_paths(server);
+  CHECK(after.rule_queries - before.rule_queries == interval - 1);
+  CHECK(after.sweeps - before.sweeps == 1);
+  CHECK(after.gathers == before.gathers);
+}
+
+TEST_CASE("a first view gives its memory back as soon as its still actors rest") {
+  if (::mallinfo2().uordblks == 0) {
+    SKIP("a sanitizer has replaced the allocator");
+  }
+  Quarry quarry;
+  for (int index = 0; index < 10'000; ++index) {
+    quarry.spawn({});
+  }
+  quarry.run(1s);
+  quarry.on_event = [&](const Event& event) {
+    if (const auto* joined = event.as<Joined>()) {
+      quarry.server().set_viewpoint(joined->player, {});
+    }
+  };
+  TestClient& client = quarry.join();
+  REQUIRE(client->actors().size() == 10'000);
+  const server::ActorChannels& channels = replicator_of(quarry.server(), client.player).channels();
+  quarry.run(1s);
+  CHECK(channels.timed_blocks().empty());
+  const std::size_t soon = ::mallinfo2().uordblks;
+  quarry.run(20s);
+  CHECK(soon < ::mallinfo2().uordblks + 2'000);
 }
 
 TEST_CASE("whatever crosses a range in a few ticks is seen, whichever of the two moves") {

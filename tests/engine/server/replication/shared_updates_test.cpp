@@ -141,7 +141,7 @@ TEST_CASE("a lowered rate, a long round trip and a repair seldom need an encodin
   race.network.set_faults({.loss_ratio = 0.1, .delay = 200ms});
   race.run(2s);
   race.updates = 0;
-  // One in 256 changes of each runner finds out whether any client still lags.
+  // Every few seconds, a change of each runner finds out whether any client still lags.
   CHECK(race.encodings_in(5s) <= 50);
   CHECK(race.updates > 50 * 15);
 }

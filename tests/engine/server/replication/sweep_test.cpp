@@ -61,7 +61,7 @@ struct Meadow : Rig {
     server().set_viewpoint(shepherd->player, eye);
     for (std::size_t index = 0; index < 100; ++index) {
       Vec3& position = server().edit<Sheep>(flock[index])->position;
-      position = step(position, index < 10 ? 0.8F : 0.3F);
+      position = step(position, index < 10 ? 0.8F : (index < 50 ? 0.3F : 0.08F));
     }
     ActorId& chosen = flock[dice.next() % flock.size()];
     // Ties go from a later sheep to an earlier one, so that they form no ring.
@@ -155,6 +155,33 @@ TEST_CASE("in every tick, a view that sweeps holds what one that gathers does") 
   }
   CHECK(count_paths(sweeping.server()).sweeps > 40);  // Of some 85 turns.
   CHECK(count_paths(gathering.server()).sweeps == 0);
+}
+
+TEST_CASE("many players share the ticks for their sweeps, and none waits longer for that") {
+  constexpr std::size_t players = 42;
+  constexpr std::size_t interval = 7;
+  Rig rig(sweep_schema());
+  std::vector<PlayerId> shepherds;
+  while (shepherds.size() < players) {
+    shepherds.push_back(rig.join().player);
+    rig.server().set_viewpoint(shepherds.back(), {});
+  }
+  rig.run(2s);
+  SeededRandom dice(1);
+  std::vector<std::uint64_t> totals;
+  while (totals.size() < 200) {
+    // They pass each other, and so change places in the order of writing.
+    for (const PlayerId shepherd : shepherds) {
+      rig.server().set_viewpoint(shepherd, {static_cast<float>(dice.below(10)), 0, 0});
+    }
+    rig.tick();
+    totals.push_back(count_paths(rig.server()).sweeps);
+  }
+  for (std::size_t tick = interval; tick < totals.size(); ++tick) {
+    CAPTURE(tick);
+    REQUIRE(totals[tick] - totals[tick - interval] >= players);
+    REQUIRE(totals[tick] - totals[tick - 1] <= players / 2);
+  }
 }
 
 TEST_CASE("a runner that came near while all fitted goes first once the budget is tight") {
