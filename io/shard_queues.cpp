@@ -118,7 +118,7 @@ class ShardQueues::Shard {
  public:
   Shard(std::size_t producers, std::size_t capacity)
       : capacity_(capacity),
-        queue_((capacity / 2) + producers * Queue::BLOCK_SIZE),
+        queue_((capacity / 4) + producers * Queue::BLOCK_SIZE),
         pushed_(producers) {
     lanes_.reserve(producers);
     for (std::size_t producer = 0; producer < producers; ++producer) {

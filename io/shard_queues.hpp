@@ -13,8 +13,8 @@ namespace throng::io {
 /// Carries datagrams from the receive threads to the jobs that own their connections, without a
 /// lock. One producer's datagrams for one shard stay in order.
 ///
-/// A datagram of up to 70 bytes takes 128 bytes of queue, and a full one 1,152. Room for half of
-/// the capacity in small datagrams is allocated at the start. More may grow a queue, which then
+/// A datagram of up to 70 bytes takes 128 bytes of queue, and a full one 1,152. Room for a quarter
+/// of the capacity in small datagrams is allocated at the start. More may grow a queue, which then
 /// keeps its size.
 class ShardQueues {
  public:

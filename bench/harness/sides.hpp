@@ -12,7 +12,7 @@
 namespace throng::bench {
 
 /// In a stepped run. Each tick of joining takes nearly as long as a measured one.
-inline constexpr std::uint32_t stepped_joins_per_second = 15'000;
+inline constexpr std::uint32_t stepped_joins_per_second = 7'500;
 
 /// Made before the fork, so that each child has a copy of the clock and the baselines.
 struct Setup {

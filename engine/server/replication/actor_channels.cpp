@@ -104,7 +104,6 @@ void ActorChannels::trim() {
                         entry.block->columns == nullptr;
     if (unused && kept == 0) {
       entry.block.reset();
-      entry.caps.reset();
     }
     kept -= unused && kept != 0 ? 1 : 0;
   }

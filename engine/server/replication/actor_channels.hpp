@@ -138,10 +138,6 @@ class ActorChannels {
   [[nodiscard]] const ChannelColumns* columns_of(std::uint32_t channel) const {
     return in(channel, &ChannelSets::timed) ? block_of(channel).columns : nullptr;
   }
-  /// The relevancy::UpdateRate::cap of the block's `capped` channels. Null if it has had none.
-  [[nodiscard]] const Column<std::uint8_t>* caps(std::uint32_t block) const {
-    return entries_[block].caps.get();
-  }
   /// The subticks since a timed channel fell due. Negative if it has not.
   [[nodiscard]] std::int32_t waited(std::uint32_t channel) const {
     return static_cast<std::int32_t>(now() - block_of(channel).columns->due[channel % block_lanes]);
@@ -227,8 +223,7 @@ class ActorChannels {
 
  private:
   struct Entry {
-    std::unique_ptr<ChannelBlock> block{};         ///< May be null while nothing is taken.
-    std::unique_ptr<Column<std::uint8_t>> caps{};  ///< Null until a channel is `capped`.
+    std::unique_ptr<ChannelBlock> block{};  ///< May be null while nothing is taken.
     Lanes taken = 0;
     Lanes watched = 0;
     Habit habit = Habit::still;

@@ -58,6 +58,7 @@ struct alignas(64) ChannelColumns {
   /// An update that has waited this many subticks is overdue.
   Column<std::uint16_t> longest_wait{};
   Column<std::uint16_t> weight{};  ///< From pack_weight().
+  Column<std::uint8_t> caps{};     ///< relevancy::UpdateRate::cap, for those that are `capped`.
 };
 
 inline constexpr unsigned dropped_weight_bits = 15;

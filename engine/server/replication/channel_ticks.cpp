@@ -169,11 +169,7 @@ void ActorChannels::set_rate(std::uint32_t channel, const relevancy::UpdateRate&
   put(block.sets.rate_varies, bit, rate.varies);
   put(block.sets.capped, bit, rate.cap != 0);
   if (rate.cap != 0) {
-    std::unique_ptr<Column<std::uint8_t>>& caps = entries_[channel / block_lanes].caps;
-    if (!caps) {
-      caps = std::make_unique<Column<std::uint8_t>>();
-    }
-    (*caps)[channel % block_lanes] = rate.cap;
+    block.columns->caps[channel % block_lanes] = rate.cap;
   }
   if (rate.round_robin || (block.sets.gated & bit) != 0) [[unlikely]] {
     set(channel, ChannelState::round_robin, rate.round_robin);

@@ -10,7 +10,6 @@ namespace throng::server {
 /// The updates of one block of channels, on their way from being due to being written.
 struct DueBlock {
   const ChannelBlock* block = nullptr;
-  const Column<std::uint8_t>* caps = nullptr;  ///< See ActorChannels::caps().
   const UpdateList* list = nullptr;
   std::uint32_t index = 0;
   std::uint32_t first_place = 0;  ///< `block_lanes` times its index among the DueBlocks.

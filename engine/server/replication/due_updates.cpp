@@ -48,7 +48,6 @@ DueUpdates::DueUpdates(const ReplicationContext& context, ActorChannels& channel
       due &= passes_gates((timed.index * block_lanes) + lane) ? ~Lanes{0} : ~lane_bit(lane);
     });
     scratch.due_blocks[count] = {.block = timed.block,
-                                 .caps = sets.capped == 0 ? nullptr : channels.caps(timed.index),
                                  .list = &scratch.update_list,
                                  .index = timed.index,
                                  .first_place = static_cast<std::uint32_t>(count * block_lanes),

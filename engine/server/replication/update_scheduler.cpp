@@ -94,7 +94,7 @@ class UpdateScheduler::Ranking {
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
       while (const Lanes lanes = scratch_.capped[index]) {
         const auto lane = static_cast<unsigned>(std::countr_zero(lanes));
-        apply_cap((*blocks_[index].caps)[lane]);
+        apply_cap(blocks_[index].block->columns->caps[lane]);
       }
     }
   }
@@ -138,10 +138,10 @@ class UpdateScheduler::Ranking {
 
   void apply_cap(std::uint8_t cap) {
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
-      const Column<std::uint8_t>* caps = blocks_[index].caps;
+      const Column<std::uint8_t>& caps = blocks_[index].block->columns->caps;
       Lanes lanes = 0;
       for_each_lane(scratch_.capped[index],
-                    [&](unsigned lane) { lanes |= (*caps)[lane] == cap ? lane_bit(lane) : 0; });
+                    [&](unsigned lane) { lanes |= caps[lane] == cap ? lane_bit(lane) : 0; });
       pool_[index] = lanes;
       scratch_.capped[index] &= ~lanes;
       scratch_.competing[index] = lanes;

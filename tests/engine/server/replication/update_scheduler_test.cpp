@@ -72,7 +72,6 @@ struct BusyView {
         const ActorChannels::TimedBlock& timed = channels.timed_blocks()[place];
         if (!backlog || !backlog->must_wait(place)) {
           blocks.push_back({.block = timed.block,
-                            .caps = channels.caps(timed.index),
                             .list = &list,
                             .index = timed.index,
                             .first_place = static_cast<std::uint32_t>(blocks.size() * block_lanes),
