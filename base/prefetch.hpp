@@ -54,7 +54,8 @@ template <class T>
 void prefetch_items(const std::vector<T>& items, std::size_t most_bytes = 4096) {
   const std::size_t most = most_bytes / sizeof(T);
   if (!items.empty()) {
-    prefetch_memory(items.data(), items.data() + (items.size() < most ? items.size() : most));
+    const T* const end = items.data() + (items.size() < most ? items.size() : most);
+    prefetch_memory(static_cast<const void*>(items.data()), static_cast<const void*>(end));
   }
 }
 

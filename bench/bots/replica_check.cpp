@@ -164,7 +164,7 @@ std::array<Reach, 2> ReplicaCheck::reach_from(const Truth& viewer,
 
 std::span<const ReplicaCheck::Spot> ReplicaCheck::strip(const Truth& viewer,
                                                         const ClassActors& actors,
-                                                        double distance) const {
+                                                        double distance) {
   const auto x_of = [](const Spot& spot) { return double{spot.position.x}; };
   const double x = viewer.body.position.x;
   return {std::ranges::lower_bound(actors.by_x, x - distance, {}, x_of),

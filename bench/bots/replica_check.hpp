@@ -63,8 +63,8 @@ class ReplicaCheck {
   [[nodiscard]] std::array<Reach, 2> reach_from(const Truth& viewer,
                                                 const ClassActors& actors) const;
   /// The actors that are at most `distance` from `viewer` along x.
-  [[nodiscard]] std::span<const Spot> strip(const Truth& viewer, const ClassActors& actors,
-                                            double distance) const;
+  [[nodiscard]] static std::span<const Spot> strip(const Truth& viewer, const ClassActors& actors,
+                                                   double distance);
 
   std::vector<Truth> truth_;
   std::vector<ClassActors> classes_;

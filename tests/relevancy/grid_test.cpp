@@ -172,7 +172,7 @@ TEST_CASE("a sweep finds what a plain loop finds near the edge, on every instruc
   const auto coordinate = [&] { return static_cast<float>(dice.below(36'000)) / 100 - 180; };
   Scene::Actors inside;
   Scene::Actors outside;
-  while (scene.count < 3'000) {
+  while (scene.count < 12'000) {
     const Vec3 position{coordinate(), coordinate(), coordinate() / 8};
     // Still, slow or fast. A fast actor may also have taken a slow one's step.
     const std::uint32_t speed = dice.below(3);
@@ -204,7 +204,7 @@ TEST_CASE("a sweep finds what a plain loop finds near the edge, on every instruc
 TEST_CASE("actors that hop in turns widen a sweep by one jump, and not by the sum of their hops") {
   Scene scene;
   std::vector<ActorIndex> hoppers;
-  for (int tick = 0; tick < 7; ++tick) {
+  while (hoppers.size() < 7) {
     hoppers.push_back(scene.add(Scene::pawn, {159, 0, 0}));
   }
   const ActorIndex deep_inside = scene.add(Scene::pawn, {100, 0, 0});

@@ -181,7 +181,7 @@ void ActorChannels::prefetch_opening() const {
 void ActorChannels::prefetch_channel(std::uint32_t channel) const {
   const ChannelBlock& block = block_of(channel);
   prefetch_memory(&block.sets);
-  prefetch_memory(&block.columns);
+  prefetch_memory(&block.sets.possessed);  // The sets take two lines.
   prefetch_memory(&block.actors[channel % block_lanes]);
   prefetch_memory(&block.states[channel % block_lanes]);
 }

@@ -228,7 +228,9 @@ void ConnectionReplicator::update(const ReplicationContext& context) {
     notices_.complete = true;
     settling_ticks_ = ticks_to_settle;
   }
-  if (settling_ticks_ != 0 && --settling_ticks_ % 4 == 0) {
+  const bool settles = settling_ticks_ % 4 == 1;
+  settling_ticks_ = static_cast<std::uint8_t>(std::max(settling_ticks_ - 1, 0));
+  if (settles) {
     // Twice, to forget how much the first view needed.
     trim(context.link);
     trim(context.link);

@@ -424,10 +424,10 @@ TEST_CASE("each use of an actor channel ends once, whether or not more was sent 
 }
 
 TEST_CASE("on a full link, a despawn does not wait for another actor's long message") {
-  for (int budget = 5'000; budget < 9'000; budget += 30) {
+  for (int rate = 5'000; rate < 9'000; rate += 30) {
     LinkPair pair;
     pair.fills_with_state = true;
-    pair.server.set_budget(budget);
+    pair.server.set_budget(rate);
     link::Channels& channels = pair.server.channels();
     channels.send_actor(3, pattern(50'000));
     for (int tick = 0; tick < 40; ++tick) {
@@ -437,7 +437,7 @@ TEST_CASE("on a full link, a despawn does not wait for another actor's long mess
       }
       pair.exchange([] { return std::uint64_t{1}; });
     }
-    CAPTURE(budget);
+    CAPTURE(rate);
     REQUIRE(channels.closed_actor_channels() == std::vector{4U, 5U});
   }
 }
