@@ -33,6 +33,13 @@ struct DatagramView {
   std::span<const std::byte> bytes{};
 };
 
+/// A received datagram in somebody else's buffer, which may be decrypted in place.
+struct Arrival {
+  Path path{};
+  Time received_at{};
+  std::span<std::byte> bytes{};
+};
+
 /// A datagram with its own buffer. Making or copying one touches only the bytes in use.
 struct Datagram {
   Path path{};
@@ -55,6 +62,7 @@ struct Datagram {
   [[nodiscard]] std::span<std::byte> bytes() { return {buffer.data(), size}; }
   [[nodiscard]] std::span<const std::byte> bytes() const { return {buffer.data(), size}; }
   [[nodiscard]] DatagramView view() const { return {.path = path, .bytes = bytes()}; }
+  [[nodiscard]] Arrival arrival() { return {path, received_at, bytes()}; }
 
   void assign(const DatagramView& view, Time time) {
     path = view.path;

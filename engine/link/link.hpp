@@ -76,7 +76,7 @@ class Link {
   void prefetch_for_both(PrefetchStage step) const;
 
   /// Decrypts in place.
-  void receive(io::Datagram& datagram, LinkSink& sink);
+  void receive(const io::Arrival& datagram, LinkSink& sink);
   /// Runs the timeouts for out-of-order packets, for acknowledgements and for a silent peer.
   void run_timers(Time now, LinkSink& sink);
 
@@ -172,13 +172,14 @@ class Link {
 
   /// What the frames of one packet add up to.
   struct Reading {
-    const io::Datagram& packet;
+    const io::Arrival& packet;
     LinkSink* sink;  ///< Null if the sink is not ready, or the link is closing.
     ReadResult result = ReadResult::taken;
     Time answer_by = Time::max();
   };
 
-  void handle(std::uint64_t number, io::Datagram& packet, LinkSink& sink);
+  void handle(std::uint64_t number, const io::Arrival& packet, LinkSink& sink);
+  void read_payload(std::uint64_t number, const io::Arrival& packet, Bytes payload, LinkSink& sink);
   void read_frame(Frame frame, wire::ByteReader& reader, Reading& reading);
   void read_tick(wire::ByteReader& reader, Time received_at);
   void read_close(wire::ByteReader& reader);

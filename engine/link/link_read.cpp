@@ -1,5 +1,6 @@
 // The receiving half of a link. Until a packet is authenticated, it changes only traffic counters.
 #include <algorithm>
+#include <array>
 
 #include "engine/link/link.hpp"
 #include "engine/link/traffic.hpp"
@@ -22,9 +23,9 @@ CloseReason as_clients_reason(CloseReason claimed) {
 
 }  // namespace
 
-void Link::receive(io::Datagram& datagram, LinkSink& sink) {
-  count_received(traffic_, datagram.size);
-  const std::optional header = read_packet_header(datagram.bytes());
+void Link::receive(const io::Arrival& datagram, LinkSink& sink) {
+  count_received(traffic_, datagram.bytes.size());
+  const std::optional header = read_packet_header(datagram.bytes);
   if (!header || header->id != id() || closed()) {
     ++traffic_.drops[header ? DropReason::unknown_connection : DropReason::bad_size];
     return;
@@ -34,14 +35,15 @@ void Link::receive(io::Datagram& datagram, LinkSink& sink) {
     ++traffic_.drops[DropReason::stale];
     return;
   }
-  if (!receive_cipher_.open(number, datagram.bytes().first(packet_header_bytes),
-                            datagram.bytes().subspan(packet_header_bytes))) {
+  if (!receive_cipher_.open(number, datagram.bytes.first(packet_header_bytes),
+                            datagram.bytes.subspan(packet_header_bytes))) {
     ++traffic_.drops[DropReason::bad_tag];
     return;
   }
 
   const Time time = datagram.received_at;
-  const auto cost = static_cast<double>(datagram.size + io::header_bytes(datagram.path.peer));
+  const auto cost =
+      static_cast<double>(datagram.bytes.size() + io::header_bytes(datagram.path.peer));
   if (steady_.options.receive.bytes_per_second != 0 &&
       !(steady_.incoming_packets.try_spend(1, time) &&
         steady_.incoming_bytes.try_spend(cost, time))) {
@@ -55,18 +57,19 @@ void Link::receive(io::Datagram& datagram, LinkSink& sink) {
       if (!steady_.roaming) {
         steady_.roaming = std::make_unique<Roaming>();
       }
-      steady_.roaming->on_packet(datagram.path, datagram.size, random_);
+      steady_.roaming->on_packet(datagram.path, datagram.bytes.size(), random_);
     }
   }
-  steady_.order.add(number, datagram,
-                    [&](std::uint64_t next, io::Datagram& packet) { handle(next, packet, sink); });
+  steady_.order.add(number, datagram, [&](std::uint64_t next, const io::Arrival& packet) {
+    handle(next, packet, sink);
+  });
 }
 
 void Link::run_timers(Time now, LinkSink& sink) {
   // A little under a tick, so that a caller who comes once a tick never waits two.
   steady_.order.expire(
       now - (steady_.options.tick_period * 7 / 8),
-      [&](std::uint64_t next, io::Datagram& packet) { handle(next, packet, sink); });
+      [&](std::uint64_t next, const io::Arrival& packet) { handle(next, packet, sink); });
   steady_.sender.log.expire(
       now, steady_.options.tick_period,
       [&](const SentPacket& packet, DeliveryStatus status) { on_delivery_status(packet, status); });
@@ -79,21 +82,28 @@ void Link::run_timers(Time now, LinkSink& sink) {
   }
 }
 
-void Link::handle(std::uint64_t number, io::Datagram& packet, LinkSink& sink) {
+void Link::handle(std::uint64_t number, const io::Arrival& packet, LinkSink& sink) {
   if (steady_.phase >= Phase::answering) {
     return;
   }
-  const std::span buffer = std::span(packet.buffer).subspan(packet_header_bytes, max_payload_bytes);
-  std::optional size = packet.size - packet_overhead_bytes;
-  if (!steady_.sender.handlers.empty()) {
-    size = steady_.sender.handlers.incoming(buffer, *size);
-  }
-  if (!size) {
-    ++traffic_.drops[DropReason::handler];
+  const Bytes payload =
+      packet.bytes.subspan(packet_header_bytes, packet.bytes.size() - packet_overhead_bytes);
+  if (steady_.sender.handlers.empty()) [[likely]] {
+    read_payload(number, packet, payload, sink);
     return;
   }
+  std::array<std::byte, max_payload_bytes> buffer{};  // A handler may expand the payload.
+  std::ranges::copy(payload, buffer.begin());
+  if (const std::optional size = steady_.sender.handlers.incoming(buffer, payload.size())) {
+    read_payload(number, packet, std::span(buffer).first(*size), sink);
+  } else {
+    ++traffic_.drops[DropReason::handler];
+  }
+}
 
-  wire::ByteReader reader(buffer.first(*size));
+void Link::read_payload(std::uint64_t number, const io::Arrival& packet, Bytes payload,
+                        LinkSink& sink) {
+  wire::ByteReader reader(payload);
   Reading reading{.packet = packet,
                   .sink = steady_.phase < Phase::closing && sink.ready() ? &sink : nullptr};
   while (!reader.rest().empty() && reading.result != ReadResult::malformed) {

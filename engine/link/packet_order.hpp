@@ -28,13 +28,15 @@ class PacketOrder {
   /// If the packet is next in order, calls `handle(number, packet)` for it and for the waiting
   /// packets that follow it. Otherwise keeps a copy.
   template <class Handle>
-  void add(std::uint64_t number, io::Datagram& packet, Handle handle) {
+  void add(std::uint64_t number, const io::Arrival& packet, Handle handle) {
     if (number == next_) [[likely]] {
       ++next_;
       handle(number, packet);
     } else {
       held_.insert(std::ranges::lower_bound(held_, number, {}, &Held::number),
-                   {.number = number, .packet = std::make_unique<io::Datagram>(packet)});
+                   {.number = number,
+                    .packet = std::make_unique<io::Datagram>(
+                        io::DatagramView{packet.path, packet.bytes}, packet.received_at)});
     }
     release(held_.size() > max_held ? 1 : 0, handle);
   }
@@ -61,7 +63,7 @@ class PacketOrder {
     std::size_t count = 0;
     for (; count < held_.size() && (count < forced || held_[count].number == next_); ++count) {
       next_ = held_[count].number + 1;
-      handle(held_[count].number, *held_[count].packet);
+      handle(held_[count].number, held_[count].packet->arrival());
     }
     held_.erase(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(count));
   }

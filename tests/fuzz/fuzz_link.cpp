@@ -62,7 +62,7 @@ void run(Input& input) {
       io::Datagram packet = make_packet(peer, number++, input.piece());
       packet.received_at = now;
       packet.path.peer.port = detail / 8 == 3 ? 2 : 0;
-      link.receive(packet, sink);
+      link.receive(packet.arrival(), sink);
     } else if (choice % 8 == 4) {
       link.channels().send(detail % 3, input.piece(), now);
     } else if (choice % 8 == 5 && !finished[detail % 4]) {

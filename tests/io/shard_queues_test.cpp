@@ -10,12 +10,18 @@
 namespace throng::io::test {
 namespace {
 
+Datagram copy_of(const Arrival& arrival) {
+  return {{.path = arrival.path, .bytes = arrival.bytes}, arrival.received_at};
+}
+
 std::vector<Datagram> pop_all(ShardQueues& queues, std::size_t shard, std::size_t at_once) {
   std::vector<Datagram> all;
-  std::vector<Datagram> batch(at_once);
+  std::vector<const Arrival*> batch(at_once);
   for (std::size_t count = at_once; count == at_once;) {
     count = queues.pop(shard, batch);
-    std::ranges::copy(std::span(batch).first(count), std::back_inserter(all));
+    for (const Arrival* arrival : std::span(batch).first(count)) {
+      all.push_back(copy_of(*arrival));
+    }
   }
   return all;
 }
@@ -76,10 +82,31 @@ TEST_CASE("a busy producer does not starve another") {
   }
   REQUIRE(queues.push(1, 0, numbered({}, 1).view(), {}));
 
-  std::array<Datagram, 1> first;
-  std::array<Datagram, 1> second;
-  REQUIRE(queues.pop(0, first) + queues.pop(0, second) == 2);
-  CHECK(number_of(first[0]) + number_of(second[0]) == 1);
+  const auto pop_one = [&] {
+    std::array<const Arrival*, 1> one{};
+    REQUIRE(queues.pop(0, one) == 1);
+    return number_of(copy_of(*one[0]));
+  };
+  const std::uint32_t first = pop_one();
+  CHECK(first + pop_one() == 1);
+}
+
+TEST_CASE("what was popped stays whole while more is pushed") {
+  ShardQueues queues(1, 1, 40);
+  std::vector<const Arrival*> batch(40);
+  const auto push_from = [&](std::uint32_t first) {
+    for (std::uint32_t number = first; number < first + 40; ++number) {
+      REQUIRE(queues.push(0, 0, numbered({}, number, 1000).view(), {}));
+    }
+  };
+  push_from(0);
+  for (std::uint32_t first = 0; first < 400; first += 40) {
+    REQUIRE(queues.pop(0, batch) == 40);
+    push_from(first + 40);
+    for (std::uint32_t index = 0; index < 40; ++index) {
+      REQUIRE(same_bytes(copy_of(*batch[index]), numbered({}, first + index, 1000)));
+    }
+  }
 }
 
 TEST_CASE("steady traffic does not grow a shard queue") {
@@ -87,7 +114,7 @@ TEST_CASE("steady traffic does not grow a shard queue") {
     SKIP("a sanitizer has replaced the allocator");
   }
   ShardQueues queues(1, 2, 256);
-  std::vector<Datagram> batch(256);
+  std::vector<const Arrival*> batch(256);
   std::size_t carried = 0;
   const auto heap_after = [&](int ticks) {
     for (int tick = 0; tick < ticks; ++tick) {

@@ -170,7 +170,7 @@ void ClientConnection::read(Time now) {
       break;
     }
     if (link_) {
-      link_->receive(datagram, *this);
+      link_->receive(datagram.arrival(), *this);
     } else {
       on_handshake(datagram, now);
     }

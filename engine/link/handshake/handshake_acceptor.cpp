@@ -200,15 +200,15 @@ Verdict HandshakeAcceptor::reserve(std::uint8_t offered_suites, Time now) {
   return {.suite = choose_suite(offered_suites), .id = id};
 }
 
-std::optional<Admission> HandshakeAcceptor::claim(const io::Datagram& packet,
+std::optional<Admission> HandshakeAcceptor::claim(const io::Arrival& packet,
                                                   std::uint64_t first_number) {
-  const std::optional header = read_packet_header(packet.bytes());
+  const std::optional header = read_packet_header(packet.bytes);
   const std::scoped_lock lock(mutex_);
   const auto pending = header ? pending_.find(header->id) : pending_.end();
   if (!header || pending == pending_.end()) {
     return std::nullopt;
   }
-  io::Datagram trial = packet;
+  io::Datagram trial({.bytes = packet.bytes}, {});
   PacketCipher cipher(pending->second.keys.suite, pending->second.keys.receive);
   if (!cipher.open(wire::expand_counter(header->number, 32, first_number),
                    trial.bytes().first(packet_header_bytes),

@@ -68,7 +68,7 @@ class HandshakeAcceptor {
            ids_[connection_index(id)].load(std::memory_order_relaxed) == id;
   }
   /// Turns a pending connection into a live one, if `packet` is an authentic data packet of it.
-  [[nodiscard]] std::optional<Admission> claim(const io::Datagram& packet,
+  [[nodiscard]] std::optional<Admission> claim(const io::Arrival& packet,
                                                std::uint64_t first_number);
   /// Frees the id of a live connection, and so its place in `capacity`.
   void release(ConnectionId id);

@@ -71,7 +71,7 @@ class Connection final : private link::LinkSink {
   void prefetch_for_writing(const WriteContext& context, PrefetchStage step,
                             BlockPrefetcher& blocks) const;
 
-  void receive(io::Datagram& datagram) { link_.receive(datagram, *this); }
+  void receive(const io::Arrival& datagram) { link_.receive(datagram, *this); }
   void run_timers(Time now);
   /// Passes the received messages and the link's state to the Peer. Returns whether the game has
   /// anything to look at.

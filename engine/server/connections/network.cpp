@@ -74,8 +74,8 @@ std::uint64_t z_order_key(const relevancy::Viewer& viewer) {
 void fetch_nothing(const Connection& /*connection*/, PrefetchStage /*step*/,
                    BlockPrefetcher& /*blocks*/) {}
 
-link::ConnectionId id_of(const io::Datagram& packet) {
-  return link::read_packet_header(packet.bytes()).value_or(link::PacketHeader{}).id;
+link::ConnectionId id_of(const io::Arrival* packet) {
+  return link::read_packet_header(packet->bytes).value_or(link::PacketHeader{}).id;
 }
 
 std::size_t remote_receivers(const ServerEnvironment& environment) {
@@ -130,9 +130,9 @@ void Network::read_shards(bool for_game) {
     }
   }
   workers_.for_each(shards_.size(), count() < parallel_connections ? shards_.size() : 1,
-                    [&](std::size_t worker, std::size_t begin, std::size_t end) {
+                    [&](std::size_t /*worker*/, std::size_t begin, std::size_t end) {
                       for (std::size_t shard = begin; shard < end; ++shard) {
-                        read_shard(shard, scratch_[worker], for_game);
+                        read_shard(shard, for_game);
                       }
                     });
   for (Shard& shard : shards_) {
@@ -162,15 +162,15 @@ void Network::prefetch_received(std::size_t place) const {
   ahead(2).received.prefetch();
 }
 
-void Network::read_shard(std::size_t index, Worker& worker, bool for_game) {
+void Network::read_shard(std::size_t index, bool for_game) {
   Shard& shard = shards_[index];
+  std::array<const io::Arrival*, 64> incoming{};
   // A flood could refill the queue as fast as it is read.
   std::size_t allowance = router_.datagrams_per_shard();
-  for (std::size_t count = worker.incoming.size();
-       count == worker.incoming.size() && allowance != 0;) {
-    count = router_.pop(index, worker.incoming);
+  for (std::size_t count = incoming.size(); count == incoming.size() && allowance != 0;) {
+    count = router_.pop(index, incoming);
     allowance -= std::min(allowance, count);
-    receive(std::span(worker.incoming).first(count), shard);
+    receive(std::span(incoming).first(count), shard);
   }
   const Time now = environment_.clock->now();
   shard.with_events.clear();
@@ -185,8 +185,8 @@ void Network::read_shard(std::size_t index, Worker& worker, bool for_game) {
   }
 }
 
-void Network::receive(std::span<io::Datagram> packets, Shard& shard) {
-  for (const io::Datagram& packet : packets) {
+void Network::receive(std::span<const io::Arrival* const> packets, Shard& shard) {
+  for (const io::Arrival* packet : packets) {
     router_.done(link::connection_index(id_of(packet)));
   }
   prefetch_pipeline(
@@ -198,13 +198,13 @@ void Network::receive(std::span<io::Datagram> packets, Shard& shard) {
       },
       [&](std::size_t item) {
         const link::ConnectionId id = id_of(packets[item]);
-        if (Connection* connection = connection_for(packets[item], id, shard)) {
-          connection->receive(packets[item]);
+        if (Connection* connection = connection_for(*packets[item], id, shard)) {
+          connection->receive(*packets[item]);
         }
       });
 }
 
-Connection* Network::connection_for(const io::Datagram& packet, link::ConnectionId id,
+Connection* Network::connection_for(const io::Arrival& packet, link::ConnectionId id,
                                     Shard& shard) {
   std::unique_ptr<Connection>& connection = connections_[link::connection_index(id)];
   if (connection) [[likely]] {
@@ -223,7 +223,7 @@ Connection* Network::connection_for(const io::Datagram& packet, link::Connection
       drop = DropReason::handler;
     }
   }
-  link::count_received(shard.other_traffic, packet.size);
+  link::count_received(shard.other_traffic, packet.bytes.size());
   ++shard.other_traffic.drops[drop];
   return nullptr;
 }
@@ -238,11 +238,11 @@ void Network::write_all(FetchOne fetch, Write write) {
         entries.size(),
         [&](std::size_t item, PrefetchStage step) {
           fetch(*entries[item].connection, step, worker.replicator.upcoming);
+          if (item == 0) {
+            worker.replicator.upcoming.finish();  // No other connection is written before this one.
+          }
         },
         [&](std::size_t item) {
-          if (entries.size() == 1) {
-            worker.replicator.upcoming.finish();  // It has started on this very connection.
-          }
           const Address& peer = entries[item].connection->link().path().peer;
           const bool is_local = peer.family == Address::Family::local;
           write(entries[item], worker, is_local ? worker.local : worker.remote, now);

@@ -107,7 +107,6 @@ class Network {
   };
 
   struct Worker {
-    std::array<io::Datagram, 64> incoming;
     link::Outbound remote;
     link::Outbound local;
     ReplicationScratch replicator;
@@ -117,9 +116,9 @@ class Network {
   };
 
   void read_shards(bool for_game);
-  void read_shard(std::size_t index, Worker& worker, bool for_game);
-  void receive(std::span<io::Datagram> packets, Shard& shard);
-  Connection* connection_for(const io::Datagram& packet, link::ConnectionId id, Shard& shard);
+  void read_shard(std::size_t index, bool for_game);
+  void receive(std::span<const io::Arrival* const> packets, Shard& shard);
+  Connection* connection_for(const io::Arrival& packet, link::ConnectionId id, Shard& shard);
   /// Calls `write(entry, worker, out, now)` for each connection, and sends in batches.
   /// `fetch(connection, step, blocks)` prefetches a few connections ahead.
   template <class FetchOne, class Write>

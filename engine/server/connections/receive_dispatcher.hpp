@@ -32,9 +32,9 @@ class ShardRouter {
   /// False if the queue has no room after all.
   [[nodiscard]] bool push(std::size_t producer, std::uint32_t index,
                           const io::DatagramView& datagram, Time received_at);
-  /// Fills `out` with data packets of the shard, and returns their number. The caller must call
-  /// done() with the connection index of each.
-  [[nodiscard]] std::size_t pop(std::size_t shard, std::span<io::Datagram> out) {
+  /// Fills `out` with data packets of the shard, and returns their number. They are valid until
+  /// the next call. The caller must call done() with the connection index of each.
+  [[nodiscard]] std::size_t pop(std::size_t shard, std::span<const io::Arrival*> out) {
     return queues_.pop(shard, out);
   }
   void done(std::uint32_t index);

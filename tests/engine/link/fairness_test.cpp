@@ -103,7 +103,7 @@ TEST_CASE("connections that flood a shard leave room for the others in it") {
     CHECK(accepted.front() == 64);  // A whole burst, and no more.
     CHECK(std::ranges::min(accepted) == 8);
 
-    std::vector<io::Datagram> read(64);
+    std::vector<const io::Arrival*> read(64);
     while (router.pop(0, read) != 0) {
     }
     for (std::uint32_t index = 0; index < capacity; ++index) {

@@ -123,7 +123,7 @@ class LinkPair final : private link::LinkSink {
 
   void carry(io::Datagram datagram, link::Link& to) {
     datagram.received_at = now;
-    to.receive(datagram, *this);
+    to.receive(datagram.arrival(), *this);
   }
 
   bool ready() override { return true; }

@@ -79,7 +79,7 @@ void ScriptedPeer::run(Duration duration) {
     flush();
     arena_.tick();
     for (io::Datagram datagram; endpoint_->receive(datagram);) {
-      link_->receive(datagram, *this);
+      link_->receive(datagram.arrival(), *this);
     }
     link_->run_timers(arena_.clock->now(), *this);
   }
