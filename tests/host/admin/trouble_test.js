@@ -101,10 +101,10 @@ await test("rows hold their places under the pointer, and under the keyboard's f
 await test("an overloaded server and a frozen one look bad", async () => {
   const undo = await falsify("status*", ({ steps }) => {
     for (const step of steps) {
-      step[2] = 65_000;
+      step.fill(13_000, 1);
     }
   });
-  await shows("#totals dd.bad", /^\d{3}%/);
+  await shows("#totals dd.bad", /^195%/);
   await undo();
   game.signal("SIGSTOP");
   await shows(".stale #link", "not answering");
