@@ -30,8 +30,8 @@ inline void prefetch_memory(const void* first, const void* end) {
   }
 }
 
-/// For a size that the compiler knows, and can unroll the loop for. It has no branch, but may ask
-/// for the last line twice.
+/// For a size that is the same from call to call, so that the loop is predicted whatever the
+/// alignment. It may ask for the last line twice.
 inline void prefetch_memory(const void* first, std::size_t size) {
   const auto address = reinterpret_cast<std::uintptr_t>(first);
   // NOLINTBEGIN(performance-no-int-to-ptr): these may be beyond the end of any object.

@@ -12,9 +12,11 @@ constexpr std::size_t bunch_header_bytes = 10;
 constexpr std::size_t min_bunch_bytes = 16;
 constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 
-/// `number` and `epoch` are written only for the kinds of frame that have them.
-void write_bunch_frame(wire::ByteWriter& frames, Frame frame, std::uint32_t number,
-                       std::uint8_t epoch, std::uint64_t offset, Bytes bytes) {
+/// Returns the bytes written. `number` and `epoch` go only in the kinds of frame that have them.
+std::size_t write_bunch_frame(PacketBuilder& packets, Frame frame, std::uint32_t number,
+                              std::uint8_t epoch, std::uint64_t offset, Bytes bytes) {
+  wire::ByteWriter& frames = packets.frames();
+  const std::size_t before = frames.size();
   write_frame(frames, frame);
   if (frame != Frame::control_bunch) {
     frames.varint(number);
@@ -25,6 +27,9 @@ void write_bunch_frame(wire::ByteWriter& frames, Frame frame, std::uint32_t numb
   frames.fixed(offset, offset_bits / 8);
   frames.varint(bytes.size());
   frames.raw(bytes);
+  ++packets.packet().bunches;
+  packets.expect_answer();
+  return frames.size() - before;
 }
 
 }  // namespace
@@ -107,13 +112,9 @@ std::size_t Channels::write_lone_messages(PacketBuilder& packets, std::size_t qu
     if (!packets.make_room(bunch_header_bytes + lone.size)) {
       break;
     }
-    const std::size_t before = packets.frames().size();
-    write_bunch_frame(packets.frames(), Frame::actor_bunch, lone.actor_channel, lone.epoch,
-                      first_offset_, lone.bytes());
     sent_.push(lone);
-    ++packets.packet().bunches;
-    packets.expect_answer();
-    written += packets.frames().size() - before;
+    written += write_bunch_frame(packets, Frame::actor_bunch, lone.actor_channel, lone.epoch,
+                                 first_offset_, lone.bytes());
   }
   return written;
 }
@@ -148,20 +149,15 @@ std::size_t Channels::write_bunch(PacketBuilder& packets, std::uint32_t index, s
   if (unsent == 0 || !packets.make_room(bunch_header_bytes + std::min(min_bunch_bytes, unsent))) {
     return 0;
   }
-  wire::ByteWriter& frames = packets.frames();
   const std::size_t allowed = std::max(quota, bunch_header_bytes + min_bunch_bytes);
-  const wire::Interval range =
-      stream.out.take(std::min(frames.room(), allowed) - bunch_header_bytes, send_window_);
+  const wire::Interval range = stream.out.take(
+      std::min(packets.frames().room(), allowed) - bunch_header_bytes, send_window_);
   if (range.size() == 0) {
     return 0;
   }
-  const std::size_t before = frames.size();
-  write_bunch_frame(frames, stream.frame, stream.number, epoch(stream.number), range.begin,
-                    stream.out.bytes(range));
   sent_.push(StreamBunch{.range = range, .stream = index, .use = stream.use});
-  ++packets.packet().bunches;
-  packets.expect_answer();
-  return frames.size() - before;
+  return write_bunch_frame(packets, stream.frame, stream.number, epoch(stream.number), range.begin,
+                           stream.out.bytes(range));
 }
 
 }  // namespace throng::link

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "engine/wire/bytes.hpp"
+#include "engine/link/channels/streams.hpp"
 
 namespace throng::link {
 
@@ -17,7 +17,7 @@ struct LoneMessage {
   std::uint32_t actor_channel = 0;
   std::uint8_t epoch = 0;  ///< Once the channel's is another, a copy of this has been delivered.
   std::uint8_t size = 0;
-  std::array<std::byte, max_bytes + 1> framed{};  ///< As in a stream: see streams.hpp.
+  std::array<std::byte, max_bytes + 1> framed{};  ///< As in a stream.
 
   /// `message` has at most `max_bytes`.
   [[nodiscard]] static LoneMessage of(std::uint32_t actor_channel, std::uint8_t epoch,
@@ -25,7 +25,7 @@ struct LoneMessage {
     LoneMessage lone{.actor_channel = actor_channel,
                      .epoch = epoch,
                      .size = static_cast<std::uint8_t>(message.size() + 1),
-                     .framed = {static_cast<std::byte>((message.size() * 2) + 1)}};
+                     .framed = {static_cast<std::byte>(message_prefix(message.size(), true))}};
     std::ranges::copy(message, lone.framed.begin() + 1);
     return lone;
   }

@@ -25,7 +25,7 @@ void SendStream::reset(std::uint64_t offset, Window& window) {
 void SendStream::push(wire::Bytes message, bool final) {
   std::array<std::byte, wire::max_varint_bytes> buffer{};
   wire::ByteWriter prefix(buffer);
-  prefix.varint((message.size() * 2) + (final ? 1 : 0));
+  prefix.varint(message_prefix(message.size(), final));
   queue_.push(prefix.written());
   queue_.push(message);
 }

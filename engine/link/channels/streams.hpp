@@ -15,6 +15,11 @@ namespace throng::link {
 
 inline constexpr unsigned offset_bits = 24;
 
+/// What goes before a message in a stream, as a varint.
+constexpr std::uint64_t message_prefix(std::size_t size, bool final) {
+  return (size * 2) + (final ? 1 : 0);
+}
+
 /// The bytes of unfinished messages that a receiver holds for all streams together. The sender
 /// reserves a whole message before it sends any of it, so every message begun can be finished.
 struct Window {

@@ -108,7 +108,7 @@ std::size_t DueUpdates::encode(std::span<DueBlock> blocks) {
   }
   for (const std::uint32_t item : unserved) {
     const ActorIndex actor = list.actors[item];
-    const Tick sent_lag = context_.changed(actor) - base - (list.ticks[item] & 0xFFFFU);
+    const Tick sent_lag = context_.changed(actor) - base - list.sent(item);
     context_.scratch.encodings.prefetch_variant(actor, static_cast<unsigned>(sent_lag));
     prefetch_object(context_.world.actor(actor));
   }
@@ -136,7 +136,7 @@ std::size_t DueUpdates::encode(std::span<DueBlock> blocks) {
     const unsigned lane = list.places[item] % block_lanes;
     give(block, lane, item,
          encode_variant((block.index * block_lanes) + lane, list.actors[item],
-                        base + (list.ticks[item] & 0xFFFFU), base + (list.ticks[item] >> 16U)));
+                        base + list.sent(item), base + list.acked(item)));
   }
   return taken.bits;
 }
@@ -151,8 +151,8 @@ inline std::span<std::uint32_t> DueUpdates::drop_idle(std::span<DueBlock> blocks
   std::size_t kept = 0;
   for (const std::uint32_t item : unserved) {
     const Tick changed = updates[list.actors[item]].changed;
-    const Lanes idle = (base + (list.ticks[item] & 0xFFFFU) >= changed ? 1U : 0U) &
-                       (is_recent(changed, tick) ? 1U : 0U);
+    const Lanes idle =
+        (base + list.sent(item) >= changed ? 1U : 0U) & (is_recent(changed, tick) ? 1U : 0U);
     const std::uint32_t place = list.places[item];
     blocks_[place / block_lanes].due &= ~(idle << (place % block_lanes));
     unserved[kept] = item;

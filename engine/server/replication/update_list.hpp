@@ -40,6 +40,10 @@ struct UpdateList {
   }
   void reserve_like(const UpdateList& other) { make_room(other.places.size()); }
 
+  // An item's ticks, counted from the columns' base.
+  [[nodiscard]] Tick sent(std::uint32_t item) const { return ticks[item] & 0xFFFFU; }
+  [[nodiscard]] Tick acked(std::uint32_t item) const { return ticks[item] >> 16U; }
+
   /// Returns the new item, which needs a set().
   std::uint32_t add(std::uint32_t place) {
     return items[place] = static_cast<std::uint32_t>(size++);

@@ -35,15 +35,14 @@ bool ClientScene::find_updates(ActorId actor) {
     return false;
   }
   // Updates in every tick leave the delay as it starts, so only the last of such a run matter.
-  constexpr std::size_t remembered_gaps = protocol::RenderDelay::most_gaps;
   std::size_t run = ticks.size();
   while (run > 1 && ticks[run - 2] == ticks[run - 1] + 1 &&
          static_cast<double>(ticks[run - 2]) <
              frame_.render_time.tick - (frame_.render_time.tick_rate / 2)) {
     --run;
   }
-  if (run + remembered_gaps < ticks.size()) {
-    ticks.resize(run + remembered_gaps);
+  if (run + protocol::RenderDelay::most_gaps < ticks.size()) {
+    ticks.resize(run + protocol::RenderDelay::most_gaps);
   } else if (!since_opening) {
     // The client's last update before those is too old to be on record, or was of an actor at rest.
     ticks.push_back(channels_.history().start());
