@@ -307,5 +307,18 @@ Baseline encode_baseline(const ClassLayout& layout, const void* object) {
   return baseline;
 }
 
+void list_assets(const Value& value, wire::BitReader bits, std::vector<AssetId>& assets) {
+  struct Lister final : Resolver {
+    explicit Lister(std::vector<AssetId>& into) : list(into) {}
+    bool resolves(SubobjectId /*target*/) override { return false; }
+    bool resolves(AssetId asset) override {
+      list.push_back(asset);
+      return false;
+    }
+    std::vector<AssetId>& list;
+  } lister(assets);
+  decode(value, bits, nullptr, lister);
+}
+
 }  // namespace throng::schema
 // NOLINTEND(misc-no-recursion)

@@ -78,4 +78,7 @@ inline const void* item_of(const Value& value, const void* container, std::size_
 /// that contains a reference or an asset gets the class's default. So does a built-in field.
 [[nodiscard]] Baseline encode_baseline(const ClassLayout& layout, const void* object);
 
+/// Appends the assets that an encoded value names.
+void list_assets(const Value& value, wire::BitReader bits, std::vector<AssetId>& assets);
+
 }  // namespace throng::schema

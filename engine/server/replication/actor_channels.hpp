@@ -208,6 +208,7 @@ class ActorChannels {
   /// For the cache, ahead of a tick: fetches the lists of blocks. BlockPrefetcher does the blocks.
   void prefetch() const;
   void prefetch_lookup(ActorIndex actor) const { index_.prefetch(actor); }
+  void prefetch_lookups(std::size_t count) const { index_.prefetch_for(count); }
   void prefetch_access(std::uint32_t channel) const {
     prefetch_memory(&block_of(channel).states[channel % block_lanes]);
     access_.prefetch(channel);

@@ -12,9 +12,6 @@
 
 namespace throng::server {
 
-/// Appends the assets that an update of an actor of this class names.
-void list_assets(const schema::Layout& layout, const schema::ClassLayout& actor_class,
-                 wire::BitReader update, std::vector<AssetId>& assets);
 /// Appends the assets that a call names. `message` is as it is queued on an actor's channel.
 void list_assets(const schema::Layout& layout, wire::Bytes message, std::vector<AssetId>& assets);
 

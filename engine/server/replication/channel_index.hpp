@@ -64,6 +64,12 @@ class ChannelIndex {
   void prefetch(relevancy::ActorIndex actor) const {
     prefetch_memory(buckets_.data() + home(actor));
   }
+  /// For the cache: fetches every bucket, if so many `lookups` would touch a good part of them.
+  void prefetch_for(std::size_t lookups) const {
+    if (buckets_.size() <= 8 * lookups) {
+      prefetch_items(buckets_, 96 * sizeof(Bucket));
+    }
+  }
 
  private:
   static constexpr unsigned entries = 15;

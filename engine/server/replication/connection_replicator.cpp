@@ -18,6 +18,9 @@ constexpr std::uint64_t ticks_between_trims = 256;
 /// The still actors of a first view have come to rest this long after it is complete.
 constexpr std::uint8_t ticks_to_settle = ticks_awake + 5;
 
+/// So many of a connection's changed actors are fetched before its turn.
+constexpr std::size_t most_actors = 8;
+
 template <class T>
 void reserve_as(std::vector<T>& items, const std::vector<T>& other) {
   items.reserve(other.capacity());
@@ -156,7 +159,6 @@ void ConnectionReplicator::validate(const World& world, std::uint32_t connection
 void ConnectionReplicator::prefetch(const Upcoming& upcoming, PrefetchStage step) const {
   const World& world = upcoming.world;
   relevant_.prefetch(world, step, upcoming.queries);
-  constexpr std::size_t most_actors = 8;
   std::span changed = world.routes().of(upcoming.connection);
   changed = changed.first(std::min(changed.size(), most_actors));
   const std::vector<std::uint32_t>& closed = upcoming.streams.closed_actor_channels();
@@ -200,7 +202,9 @@ void ConnectionReplicator::update(const ReplicationContext& context) {
   std::vector<ActorIndex>& changed = context.scratch.changed;
   const std::span routed = context.world.routes().of(context.connection);
   changed.assign(routed.begin(), routed.end());
-  for (const ActorIndex actor : changed) {
+  // Each change leads to more lookups: of parents, and of what calls name.
+  channels_.prefetch_lookups(routed.size());
+  for (const ActorIndex actor : routed.subspan(std::min(routed.size(), most_actors))) {
     channels_.prefetch_lookup(actor);
     prefetch_object(context.world.actor(actor));
   }
@@ -285,6 +289,10 @@ void ConnectionReplicator::update_view(const ReplicationContext& context, Channe
     if (changed.size() - held > 32 + (channels_.taken() / 4)) {
       changed.resize(held);
       relevant_.ask_for_gather();
+    }
+    for (const ActorIndex actor : std::span(changed).subspan(held)) {
+      channels_.prefetch_lookup(actor);
+      prefetch_object(context.world.actor(actor));
     }
   }
   if (changed.size() > 1) {

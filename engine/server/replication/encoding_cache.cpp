@@ -4,7 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "engine/server/replication/asset_exports.hpp"
 #include "engine/server/world/update_writer.hpp"
 
 namespace throng::server {
@@ -84,11 +83,14 @@ const EncodingCache::Entry& EncodingCache::find(const World& world, ActorIndex a
   ++made_;
   Recipient recipient(sent, acked, access.rights);
   bits_.clear();
-  const WrittenUpdate written = write_update(world.actors(), actor, recipient,
-                                             protocol::Ownership::unpack(access.ownership), bits_);
+  const auto first_asset = static_cast<std::uint32_t>(assets_.size());
+  const WrittenUpdate written =
+      write_update(world.actors(), actor, recipient, protocol::Ownership::unpack(access.ownership),
+                   bits_, assets_);
   Entry entry{.too_large = written.any && bits_.size() > max_update_bits,
               .removes_subobject = written.removes_subobject,
-              .first_asset = static_cast<std::uint32_t>(assets_.size()),
+              .first_asset = first_asset,
+              .asset_count = static_cast<std::uint32_t>(assets_.size()) - first_asset,
               .access = access,
               .sent = recipient.same_sent(),
               .acked = recipient.same_acked(),
@@ -100,12 +102,8 @@ const EncodingCache::Entry& EncodingCache::find(const World& world, ActorIndex a
     if (written.any) {
       copy_to_words(bits_, words);
     }
-    if (written.names_assets) {
-      list_assets(world.layout(), layout, bits_.reader(), assets_);
-      entry.asset_count = static_cast<std::uint32_t>(assets_.size()) - entry.first_asset;
-    }
   }
-  if (acked == 0 && !written.names_assets && bits_.size() <= SharedUpdate::max_spawn_bits &&
+  if (acked == 0 && entry.asset_count == 0 && bits_.size() <= SharedUpdate::max_spawn_bits &&
       access == Access{.rights = public_rights(record) & used} &&
       !is_recent(world.encoder().shared()[actor].changed, tick_)) {
     still_spawns_.push_back(actor);

@@ -31,19 +31,15 @@ std::size_t ReliableUpdates::send(const ReplicationContext& context, ActorChanne
   Recipient recipient(from, from, access.rights);
   wire::BitBuffer& message = context.begin_message(protocol::ActorMessage::update);
   const std::size_t start = message.size();
-  const WrittenUpdate written =
-      write_update(context.world.actors(), actor, recipient,
-                   protocol::Ownership::unpack(access.ownership), message);
+  context.scratch.assets.clear();
+  write_update(context.world.actors(), actor, recipient,
+               protocol::Ownership::unpack(access.ownership), message, context.scratch.assets);
   const std::size_t bytes = message.bytes().size();
   if (bytes > context.max_message_bytes) {
     oversized_ = &layout;
     return bytes;
   }
-  if (written.names_assets) {
-    context.scratch.assets.clear();
-    list_assets(context.world.layout(), layout, message.reader(start), context.scratch.assets);
-    assets.add(context.scratch.assets);
-  }
+  assets.add(context.scratch.assets);
   if (context.scratch.tally != nullptr) {
     context.scratch.tally->add_update(class_index, message.reader(start));
   }

@@ -24,6 +24,7 @@ void ChangeEncoder::on_spawned(ActorIndex index) {
 
 void ChangeEncoder::Worker::reserve_like(const Worker& other) {
   encoding.bits.reserve_like(other.encoding.bits);
+  encoding.assets.reserve(other.encoding.assets.capacity());
   encoding.array.next.bits.reserve_like(other.encoding.array.next.bits);
   encoding.array.next.items.reserve(other.encoding.array.next.items.capacity());
   encoding.array.pairs.reserve(other.encoding.array.pairs.capacity());
@@ -133,16 +134,16 @@ void ChangeEncoder::encode_actor(ActorIndex index, Worker& worker) {
     shared.forget();
     shared.plain_lag = 0;
     if (actor.spawned_at == tick) {
-      share_spawn(actors_, index, shared, worker.encoding.bits);
+      share_spawn(actors_, index, shared, worker.encoding);
     } else if (holders_.any(index)) {
-      share_update(actors_, index, shared, worker.encoding.bits);
+      share_update(actors_, index, shared, worker.encoding);
     }
   }
 }
 
 void ChangeEncoder::keep_spawn(ActorIndex index) {
   if (shared_[index].spawn_bits() == 0) {
-    share_spawn(actors_, index, shared_[index], workers_[0].encoding.bits);
+    share_spawn(actors_, index, shared_[index], workers_[0].encoding);
   }
 }
 

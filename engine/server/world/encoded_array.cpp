@@ -237,6 +237,16 @@ void EncodedArray::write_value(const schema::Value& field, wire::BitBuffer& out)
   }
 }
 
+void EncodedArray::list_assets(const schema::Value& field, Recipient& recipient,
+                               std::vector<AssetId>& assets) const {
+  const bool whole = removals_.needs_whole([&](Tick tick) { return recipient.is_unacked(tick); });
+  for (const Item& item : now_.items) {
+    if (whole || recipient.is_unacked(item.changed)) {
+      schema::list_assets(field.parts[0], now_.bits.reader(item.first_byte * 8), assets);
+    }
+  }
+}
+
 void EncodedArray::write(Recipient& recipient, wire::BitBuffer& out) const {
   const auto is_unacked = [&](Tick tick) { return recipient.is_unacked(tick); };
   removals_.write(is_unacked, 0, out);

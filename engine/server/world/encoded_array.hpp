@@ -47,6 +47,9 @@ class EncodedArray {
   /// Writes every change that is not acknowledged, so that a client with any of the states since
   /// then ends up with exactly the current array.
   void write(Recipient& recipient, wire::BitBuffer& out) const;
+  /// Appends the assets that write() names.
+  void list_assets(const schema::Value& field, Recipient& recipient,
+                   std::vector<AssetId>& assets) const;
   /// Writes the whole array without keys, as schema::encode() does.
   void write_value(const schema::Value& field, wire::BitBuffer& out) const;
 

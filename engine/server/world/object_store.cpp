@@ -268,16 +268,22 @@ ObjectStore::Packed ObjectStore::pack(std::uint32_t row, Tick sent, schema::Righ
           .fits = !large && bits.size <= 2 * wire::word_bits};
 }
 
-ObjectStore::Written ObjectStore::write(std::uint32_t row, Recipient& recipient,
-                                        const schema::Baseline* baseline, bool with_position,
-                                        wire::BitBuffer& out) const {
+bool ObjectStore::write(std::uint32_t row, Recipient& recipient, const schema::Baseline* baseline,
+                        bool with_position, wire::BitBuffer& out,
+                        std::vector<AssetId>& assets) const {
   const Field* fields = fields_.data() + first_field(row);
   const schema::Rights rights = recipient.rights();
-  Written written;
   const auto write_one = [&](std::size_t index) {
-    written.names_assets =
-        written.names_assets || (layout_.has_assets && layout_.fields[index].has_assets);
+    const std::size_t start = out.size();
     write_field(row, index, recipient, out);
+    if (!layout_.has_assets || !layout_.fields[index].has_assets) {
+      return;
+    }
+    if (const Value& value = layout_.fields[index]; value.storage == Storage::array) {
+      arrays_[array_index(row, value)].list_assets(value, recipient, assets);
+    } else {
+      schema::list_assets(value, out.reader(start), assets);
+    }
   };
   const auto in_spawn = [&](std::size_t index) {
     const Value& value = layout_.fields[index];
@@ -295,9 +301,8 @@ ObjectStore::Written ObjectStore::write(std::uint32_t row, Recipient& recipient,
            ((predicts ? recipient.is_unacked(changed) : recipient.is_unsent(changed)) ||
             (with_position && (shapes_[index].is_position || layout_.motion == index)));
   };
-  written.any = recipient.needs_spawn() ? write_present(field_count_, in_spawn, out, write_one)
-                                        : write_present(field_count_, in_update, out, write_one);
-  return written;
+  return recipient.needs_spawn() ? write_present(field_count_, in_spawn, out, write_one)
+                                 : write_present(field_count_, in_update, out, write_one);
 }
 
 void ObjectStore::write_value(std::uint32_t row, std::size_t index, wire::BitBuffer& out) const {

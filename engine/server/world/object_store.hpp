@@ -20,6 +20,7 @@ struct EncodeContext {
   Tick elapsed = 1;  ///< Ticks since the last tick that ran.
   std::uint64_t clamps = 0;
   wire::BitBuffer bits;
+  std::vector<AssetId> assets;  ///< Those that `bits` names.
   EncodedArray::Scratch array;
   std::vector<std::byte> custom_bytes;  ///< For schema::encode().
 };
@@ -40,11 +41,6 @@ class ObjectStore {
     unsigned position_at = 0;  ///< The bit at which the position starts, or 0 if it is absent.
     Tick valid_from = 0;       ///< The earliest `sent` that gives the same fields.
     bool fits = false;  ///< If not, the other members mean nothing, and only write() will do.
-  };
-
-  struct Written {
-    bool any = false;
-    bool names_assets = false;
   };
 
   explicit ObjectStore(const schema::ClassLayout& layout);
@@ -111,9 +107,10 @@ class ObjectStore {
   [[nodiscard]] Packed pack(std::uint32_t row, Tick sent, schema::Rights rights, unsigned tier,
                             Tick valid_from) const;
   /// A spawn leaves out narrow fields equal to `baseline`. `with_position` sends the position and
-  /// the built-in motion field even if they are unchanged.
-  Written write(std::uint32_t row, Recipient& recipient, const schema::Baseline* baseline,
-                bool with_position, wire::BitBuffer& out) const;
+  /// the built-in motion field even if they are unchanged. Returns whether any field was written,
+  /// and appends the assets that those fields name.
+  bool write(std::uint32_t row, Recipient& recipient, const schema::Baseline* baseline,
+             bool with_position, wire::BitBuffer& out, std::vector<AssetId>& assets) const;
 
  private:
   static constexpr std::uint32_t chunk_rows = 64;

@@ -91,18 +91,19 @@ void share_packed(const ActorTable& actors, ActorIndex index, ObjectStore::Packe
   }
 }
 
-/// Leaves what write_update() gives in `scratch`. False unless every such client may copy it.
+/// Leaves what write_update() gives in `scratch.bits`. False unless every such client may copy it.
 bool write_to_share(const ActorTable& actors, ActorIndex index, Recipient& recipient,
-                    wire::BitBuffer& scratch) {
-  scratch.clear();
-  const WrittenUpdate written = write_update(actors, index, recipient, {}, scratch);
-  return written.any && !written.names_assets;
+                    EncodeContext& scratch) {
+  scratch.bits.clear();
+  scratch.assets.clear();
+  return write_update(actors, index, recipient, {}, scratch.bits, scratch.assets).any &&
+         scratch.assets.empty();
 }
 
 }  // namespace
 
 void share_update(const ActorTable& actors, ActorIndex index, SharedUpdate& shared,
-                  wire::BitBuffer& scratch) {
+                  EncodeContext& scratch) {
   const Actor& actor = actors[index];
   const Tick tick = shared.changed;
   set_ack_lags(actor, *actors.stores()[actor.class_index], shared);
@@ -123,21 +124,22 @@ void share_update(const ActorTable& actors, ActorIndex index, SharedUpdate& shar
     }
   } else if (Recipient recipient(tick - 1, tick - usual_lag, public_rights(actor));
              write_to_share(actors, index, recipient, scratch) &&
-             scratch.size() <= SharedUpdate::max_back_bits) {
-    copy_to_words(scratch, shared.words.data());
-    shared.words[0] = Piece::first_word(shared.words[0], static_cast<unsigned>(scratch.size()));
+             scratch.bits.size() <= SharedUpdate::max_back_bits) {
+    copy_to_words(scratch.bits, shared.words.data());
+    shared.words[0] =
+        Piece::first_word(shared.words[0], static_cast<unsigned>(scratch.bits.size()));
     serve_up_to(shared, 0, lag(tick, recipient.same_sent().first));
   }
 }
 
 void share_spawn(const ActorTable& actors, ActorIndex index, SharedUpdate& shared,
-                 wire::BitBuffer& scratch) {
+                 EncodeContext& scratch) {
   if (Recipient recipient(0, 0, public_rights(actors[index]));
       write_to_share(actors, index, recipient, scratch) &&
-      scratch.size() <= SharedUpdate::max_spawn_bits) {
+      scratch.bits.size() <= SharedUpdate::max_spawn_bits) {
     shared.forget();
-    copy_to_words(scratch, shared.words.data());
-    shared.words.back() = scratch.size();
+    copy_to_words(scratch.bits, shared.words.data());
+    shared.words.back() = scratch.bits.size();
   }
 }
 

@@ -9,11 +9,11 @@ namespace throng::server {
 /// Makes the pieces of the change at `shared.changed`, which has just been encoded. `shared` must
 /// hold nothing yet.
 void share_update(const ActorTable& actors, ActorIndex index, SharedUpdate& shared,
-                  wire::BitBuffer& scratch);
+                  EncodeContext& scratch);
 
 /// Puts the actor's spawn in the place of any pieces, if it has room and every client with
 /// public_rights() may copy it.
 void share_spawn(const ActorTable& actors, ActorIndex index, SharedUpdate& shared,
-                 wire::BitBuffer& scratch);
+                 EncodeContext& scratch);
 
 }  // namespace throng::server

@@ -106,7 +106,7 @@ void Subobjects::encode_edits(Stores& stores, EncodeContext& encoding) {
 }
 
 Subobjects::Written Subobjects::write(const Stores& stores, Recipient& recipient,
-                                      wire::BitBuffer& out) const {
+                                      wire::BitBuffer& out, std::vector<AssetId>& assets) const {
   const auto is_unacked = [&](Tick tick) { return recipient.is_unacked(tick); };
   const bool all = removals_.needs_whole(is_unacked);
   Written written{.removes = removals_.write(is_unacked, recipient.rights(), out) || all};
@@ -129,10 +129,9 @@ Subobjects::Written Subobjects::write(const Stores& stores, Recipient& recipient
     }
     const ObjectStore& store = *stores[subobject.class_index];
     Recipient newcomer(0, 0, recipient.rights());
-    const ObjectStore::Written fields = store.write(subobject.row, whole ? newcomer : recipient,
-                                                    &store.layout().defaults, false, out);
-    written.names_assets = written.names_assets || fields.names_assets;
-    if (fields.any || whole) {
+    if (store.write(subobject.row, whole ? newcomer : recipient, &store.layout().defaults, false,
+                    out, assets) ||
+        whole) {
       written.any = true;
     } else {
       out.truncate(start);

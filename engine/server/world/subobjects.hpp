@@ -43,7 +43,6 @@ class Subobjects {
   struct Written {
     bool any = false;
     bool removes = false;
-    bool names_assets = false;
   };
 
   /// Gives the subobject the next key, and returns that key. Its parent must have been added.
@@ -85,7 +84,8 @@ class Subobjects {
 
   // | removals | for each | 1 | key:number | class:gamma | whole:1 | parent:number, if whole |
   // | fields | | then | 0 |
-  Written write(const Stores& stores, Recipient& recipient, wire::BitBuffer& out) const;
+  Written write(const Stores& stores, Recipient& recipient, wire::BitBuffer& out,
+                std::vector<AssetId>& assets) const;
 
  private:
   void encode_edits(Stores& stores, EncodeContext& encoding);

@@ -3,7 +3,8 @@
 namespace throng::server {
 
 WrittenUpdate write_update(const ActorTable& actors, ActorIndex index, Recipient& recipient,
-                           protocol::Ownership ownership, wire::BitBuffer& out) {
+                           protocol::Ownership ownership, wire::BitBuffer& out,
+                           std::vector<AssetId>& assets) {
   const Actor& actor = actors[index];
   const ObjectStore& store = *actors.stores()[actor.class_index];
   const schema::ClassLayout& layout = store.layout();
@@ -38,15 +39,13 @@ WrittenUpdate write_update(const ActorTable& actors, ActorIndex index, Recipient
   }
 
   protocol::write_head(head, out);
-  const ObjectStore::Written fields =
-      store.write(actor.row, recipient, baseline, head.parent.has_value(), out);
-  written.any = written.any || fields.any;
-  written.names_assets = fields.names_assets;
+  written.any = store.write(actor.row, recipient, baseline, head.parent.has_value(), out, assets) ||
+                written.any;
   if (extras != nullptr && head.has_subobjects) {
-    const Subobjects::Written parts = extras->subobjects.write(actors.stores(), recipient, out);
+    const Subobjects::Written parts =
+        extras->subobjects.write(actors.stores(), recipient, out, assets);
     written.any = written.any || parts.any;
     written.removes_subobject = parts.removes;
-    written.names_assets = written.names_assets || parts.names_assets;
   }
   return written;
 }

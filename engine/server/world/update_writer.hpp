@@ -10,12 +10,13 @@ namespace throng::server {
 struct WrittenUpdate {
   bool any = false;  ///< If false, the update is empty and need not be sent.
   bool removes_subobject = false;
-  bool names_assets = false;
 };
 
-/// Builds any update or spawn, from the bits that the actor's fields were last encoded as.
+/// Builds any update or spawn, from the bits that the actor's fields were last encoded as. Appends
+/// the assets that it names.
 WrittenUpdate write_update(const ActorTable& actors, ActorIndex index, Recipient& recipient,
-                           protocol::Ownership ownership, wire::BitBuffer& out);
+                           protocol::Ownership ownership, wire::BitBuffer& out,
+                           std::vector<AssetId>& assets);
 
 /// ObjectStore::pack() for an actor, which gives up if the update would have more than its fields.
 /// The client must have acknowledged the actor's last change of parent.

@@ -88,7 +88,8 @@ struct KiteField : Rig {
   [[nodiscard]] wire::BitBuffer written(server::ActorIndex actor, Tick sent, Tick acked) {
     wire::BitBuffer bits;
     server::Recipient recipient(sent, acked, server::usual_rights);
-    server::write_update(world().actors(), actor, recipient, {}, bits);
+    std::vector<AssetId> assets;
+    server::write_update(world().actors(), actor, recipient, {}, bits, assets);
     return bits;
   }
 };
