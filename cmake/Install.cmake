@@ -29,7 +29,7 @@ throng_install_component(c)
 
 set(left_out "")
 if(THRONG_CLIENT_ONLY)
-  set(left_out REGEX "/(host|(server|server_config|recording|test_network)\\.hpp)$" EXCLUDE)
+  set(left_out REGEX "/(host|(server|server_config|server_options|recording|test_network)\\.hpp)$" EXCLUDE)
 endif()
 install(DIRECTORY include/throng TYPE INCLUDE ${left_out})
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/throng" RENAME copyright)

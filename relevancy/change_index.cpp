@@ -11,14 +11,10 @@ namespace {
 
 constexpr std::size_t points_per_leaf = 8;
 
-std::uint64_t key_of(NodeKind kind, std::uint32_t number) {
-  return (std::uint64_t{static_cast<std::uint8_t>(kind)} << 32U) | number;
-}
-
 }  // namespace
 
 void ChangeIndex::build(const GraphParts& parts, std::span<const ActorIndex> actors) {
-  clear_for_reuse(for_everyone_, actors.size());
+  clear_for_reuse(trees_, actors.size());
   clear_for_reuse(by_key_, actors.size());
   clear_for_reuse(points_, actors.size());
   clear_for_reuse(boxes_, actors.size());
@@ -28,6 +24,9 @@ void ChangeIndex::build(const GraphParts& parts, std::span<const ActorIndex> act
     }
     const Actor& actor = parts.registry[index];
     const ClassPlan& plan = parts.compiled.classes[actor.class_index];
+    const auto key_of = [&](NodeKind kind, std::uint32_t number) {
+      return Key{actor.space, kind, number};
+    };
     if (actor.owner) {
       by_key_.emplace_back(key_of(NodeKind::owner, actor.owner.slot), index);
     }
@@ -36,7 +35,7 @@ void ChangeIndex::build(const GraphParts& parts, std::span<const ActorIndex> act
       continue;
     }
     if (plan.unindexed) {
-      for_everyone_.push_back(index);
+      by_key_.emplace_back(key_of(NodeKind::always, 0), index);
       continue;
     }
     if (plan.by_team) {
@@ -49,12 +48,21 @@ void ChangeIndex::build(const GraphParts& parts, std::span<const ActorIndex> act
       points_.push_back({.position = parts.grids.position(index),
                          .reach = plan.range(actor.cull_distance).reach,
                          .actor = index,
-                         .group = plan.needs_group ? actor.group : 0});
+                         .group = plan.needs_group ? actor.group : 0,
+                         .space = actor.space});
     }
   }
   std::ranges::sort(by_key_);
-  if (!points_.empty()) {
-    add_box(0, points_.size());
+  if (!std::ranges::is_sorted(points_, {}, &Point::space)) {
+    std::ranges::sort(points_, {}, &Point::space);
+  }
+  for (auto first = points_.begin(); first != points_.end();) {
+    const auto end =
+        std::ranges::upper_bound(first, points_.end(), first->space, {}, &Point::space);
+    trees_.push_back({.space = first->space, .root = static_cast<std::uint32_t>(boxes_.size())});
+    add_box(static_cast<std::size_t>(first - points_.begin()),
+            static_cast<std::size_t>(end - first));
+    first = end;
   }
 }
 
@@ -88,41 +96,45 @@ void ChangeIndex::add_box(std::size_t first, std::size_t count) {
 }
 
 void ChangeIndex::find(const Viewer& viewer, std::vector<ActorIndex>& found) const {
-  found.insert(found.end(), for_everyone_.begin(), for_everyone_.end());
-  if (!boxes_.empty()) {
-    for (const WorldViewpoint& viewpoint : viewer.viewpoints) {
-      find_near(viewpoint, viewer, found);
+  for (const std::uint32_t space : viewer.spaces()) {
+    if (const auto tree = std::ranges::lower_bound(trees_, space, {}, &Tree::space);
+        tree != trees_.end() && tree->space == space) {
+      for (const WorldViewpoint& viewpoint : viewer.viewpoints) {
+        find_near(tree->root, viewpoint, viewer, found);
+      }
     }
-  }
-  if (by_key_.empty()) {
-    return;
-  }
-  const auto find_key = [&](std::uint64_t key) {
-    auto entry = std::ranges::lower_bound(by_key_, std::pair(key, ActorIndex{0}));
-    for (; entry != by_key_.end() && entry->first == key; ++entry) {
-      found.push_back(entry->second);
+    if (by_key_.empty()) {
+      continue;
     }
-  };
-  for (const PlayerId player : viewer.players) {
-    find_key(key_of(NodeKind::owner, player.slot));
-  }
-  for (const std::uint32_t team : viewer.teams) {
-    find_key(key_of(NodeKind::team, team));
-  }
-  for (const std::uint32_t group : viewer.groups) {
-    find_key(key_of(NodeKind::group, group));
+    const auto find_key = [&](NodeKind kind, std::uint32_t number) {
+      const Key key{space, kind, number};
+      auto entry = std::ranges::lower_bound(by_key_, std::pair(key, ActorIndex{0}));
+      for (; entry != by_key_.end() && entry->first == key; ++entry) {
+        found.push_back(entry->second);
+      }
+    };
+    find_key(NodeKind::always, 0);
+    for (const PlayerId player : viewer.players) {
+      find_key(NodeKind::owner, player.slot);
+    }
+    for (const std::uint32_t team : viewer.teams) {
+      find_key(NodeKind::team, team);
+    }
+    for (const std::uint32_t group : viewer.groups) {
+      find_key(NodeKind::group, group);
+    }
   }
 }
 
-void ChangeIndex::find_near(const WorldViewpoint& viewpoint, const Viewer& viewer,
-                            std::vector<ActorIndex>& found) const {
+void ChangeIndex::find_near(std::uint32_t root, const WorldViewpoint& viewpoint,
+                            const Viewer& viewer, std::vector<ActorIndex>& found) const {
   // As if all were in the cone, and a little short, to allow for rounding.
   const float scale = 0.999F * (has_cone(viewpoint) ? viewpoint.cone_scale : 1);
   const Vec3 from = viewpoint.position;
   const auto reaches = [&](Vec3 to, float reach) {
     return squared_distance(from, to) * scale * scale <= reach * reach;
   };
-  for (std::uint32_t index = 0; index < boxes_.size();) {
+  for (std::uint32_t index = root; index < boxes_[root].end;) {
     const Box& box = boxes_[index];
     const Vec3 nearest{std::min(std::max(from.x, box.low.x), box.high.x),
                        std::min(std::max(from.y, box.low.y), box.high.y),

@@ -28,9 +28,24 @@ class ChangeIndex {
     float reach = 0;
     ActorIndex actor = 0;
     std::uint32_t group = 0;  ///< That a viewer must be in, or 0.
+    std::uint32_t space = 0;
   };
 
-  /// A node of a bounding volume hierarchy over `points_`. Its children, if it has any, follow it.
+  /// Names an owner, a team or a group, or with NodeKind::always everyone, in one space.
+  struct Key {
+    std::uint32_t space = 0;
+    NodeKind kind = NodeKind::always;
+    std::uint32_t number = 0;
+    friend auto operator<=>(const Key&, const Key&) = default;
+  };
+
+  struct Tree {
+    std::uint32_t space = 0;
+    std::uint32_t root = 0;  ///< In `boxes_`.
+  };
+
+  /// A node of a space's bounding volume hierarchy over `points_`. Its children, if it has any,
+  /// follow it.
   struct Box {
     Vec3 low{};
     Vec3 high{};
@@ -41,12 +56,11 @@ class ChangeIndex {
   };
 
   void add_box(std::size_t first, std::size_t count);
-  void find_near(const WorldViewpoint& viewpoint, const Viewer& viewer,
+  void find_near(std::uint32_t root, const WorldViewpoint& viewpoint, const Viewer& viewer,
                  std::vector<ActorIndex>& found) const;
 
-  std::vector<ActorIndex> for_everyone_;
-  /// Sorted by a key that names an owner, a team or a group.
-  std::vector<std::pair<std::uint64_t, ActorIndex>> by_key_;
+  std::vector<std::pair<Key, ActorIndex>> by_key_;  ///< Sorted.
+  std::vector<Tree> trees_;                         ///< By rising space.
   std::vector<Point> points_;
   std::vector<Box> boxes_;
 };

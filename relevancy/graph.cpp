@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "base/invariant.hpp"
@@ -80,6 +81,12 @@ void Graph::set_team(ActorIndex actor, std::uint32_t team) {
 void Graph::set_group(ActorIndex actor, std::uint32_t group) {
   registry_.set_group(actor, group, plan(actor).by_group);
   refile(actor);
+}
+
+void Graph::set_space(ActorIndex actor, std::uint32_t space) {
+  registry_.set_space(actor, space);
+  set_team(actor, registry_[actor].team);
+  set_group(actor, registry_[actor].group);
 }
 
 void Graph::set_parent(ActorIndex actor, ActorIndex parent) {
@@ -188,7 +195,7 @@ bool Graph::round_robin_due(ActorIndex actor, std::uint64_t ticks_run) const {
       if (class_index == registry_[actor].class_index) {
         place = ring + registry_.index_in_class(actor);
       }
-      ring += registry_.of_class(class_index).size();
+      ring += registry_.of_class(registry_[actor].space, class_index).size();
     }
     const std::uint64_t window = ticks_run % ring * rotation.per_tick % ring;
     if ((place + ring - window) % ring < rotation.per_tick) {
@@ -196,6 +203,13 @@ bool Graph::round_robin_due(ActorIndex actor, std::uint64_t ticks_run) const {
     }
   }
   return !plan(actor).rotates;
+}
+
+float Graph::reach_of_class(std::uint32_t class_index) const {
+  const ClassPlan& own = compiled_.classes[class_index];
+  return own.grid != nullptr && std::ranges::all_of(own.nodes, is_grid)
+             ? own.range({}).reach
+             : std::numeric_limits<float>::infinity();
 }
 
 bool Graph::round_robin(const Viewer& viewer, ActorIndex actor, float distance_squared) const {
@@ -215,14 +229,16 @@ bool Graph::refile(ActorIndex actor) {
                       .has_position = own.has_position,
                       .by_range_alone = decisive && !record.owner &&
                                         std::ranges::all_of(own.nodes, is_grid) &&
-                                        registry_.children(actor).empty()};
+                                        registry_.children(actor).empty(),
+                      .in_first_space = record.space == 0};
   return own.has_position &&
          grids_.assign_layer(actor,
                              {.node = own.grid,
                               .range = record.cull_distance ? rounded_up(range) : range,
                               .decisive = decisive,
                               .group = own.needs_group ? std::optional(record.group) : std::nullopt,
-                              .jump_distance = range.jump_distance()});
+                              .jump_distance = range.jump_distance(),
+                              .space = record.space});
 }
 
 void Graph::refile_relative(ActorIndex actor) {

@@ -27,8 +27,8 @@ namespace throng::relevancy {
 /// cell; call end_tick(). Then each viewer tests what find_changes() gives, and now and then
 /// gathers or sweeps.
 ///
-/// The rules, strongest first: a hide, a show, ownership, the required nodes, then any of the
-/// class's nodes. The parent of a relevant actor is relevant too, unless the parent is hidden.
+/// The rules, strongest first: spaces, a hide, a show, ownership, the required nodes, then any of
+/// the class's nodes. The parent of a relevant actor is relevant too, unless the parent is hidden.
 class Graph {
  public:
   /// The caller has already validated `policy`.
@@ -61,6 +61,8 @@ class Graph {
   void set_team(ActorIndex actor, std::uint32_t team);
   /// Group 0 means no group.
   void set_group(ActorIndex actor, std::uint32_t group);
+  /// Only the viewers in the actor's space can see it. Actors start in space 0.
+  void set_space(ActorIndex actor, std::uint32_t space);
   /// `no_actor` clears the parent. The caller rules out cycles of parents.
   void set_parent(ActorIndex actor, ActorIndex parent);
   /// `no_actor` clears the dependency. The caller rules out cycles of dependencies.
@@ -168,6 +170,8 @@ class Graph {
   [[nodiscard]] bool has_relatives(ActorIndex actor) const {
     return registry_.has_relatives(actor);
   }
+  /// From how far an actor of the class can be relevant. Infinite unless grids alone decide that.
+  [[nodiscard]] float reach_of_class(std::uint32_t class_index) const;
   /// A viewer whose viewpoint has moved this far since its last gather should sweep or gather at
   /// once.
   [[nodiscard]] float jump_distance() const { return compiled_.jump_distance; }

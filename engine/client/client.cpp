@@ -5,6 +5,7 @@
 #include <throng/client.hpp>
 
 #include "engine/client/client_core.hpp"
+#include "engine/schema/class_filter.hpp"
 #include "engine/schema/dynamic_layout.hpp"
 #include "engine/wire/text.hpp"
 #include "io/memory/faults.hpp"
@@ -210,6 +211,25 @@ ActorId Client::possessed(Seat seat) const {
 
 std::vector<ActorId> Client::actors() const {
   return core_->world() == nullptr ? std::vector<ActorId>() : core_->world()->replicas().actors();
+}
+
+std::vector<ActorId> Client::actors_erased(detail::TypeKey type, ClassId class_id) const {
+  const schema::ClassFilter filter(core_->own_layout(), type, class_id, "actors");
+  std::vector<ActorId> found;
+  if (core_->world() != nullptr) {
+    core_->world()->replicas().for_each_open([&](const Replica& replica) {
+      if (replica.stage == Replica::Stage::alive &&
+          filter.passes(replica.layout->local.number - 1)) {
+        found.push_back(replica.id);
+      }
+    });
+  }
+  return found;
+}
+
+ClassId Client::class_of(ActorId actor) const {
+  const Replica* replica = core_->find(actor);
+  return replica == nullptr ? ClassId{} : replica->layout->local;
 }
 
 void Client::set_user_value(ActorId actor, std::uint64_t value) {

@@ -170,10 +170,10 @@ const Event* ClientCore::show(const Kind& body, PlayerId player) {
 }
 
 const Event* ClientCore::next_queued() {
-  if (!gone_keys_.empty()) {
-    const PlacedGone gone{gone_keys_.back()};
-    gone_keys_.pop_back();
-    return show(gone);
+  if (!placed_keys_.empty()) {
+    const std::uint64_t key = placed_keys_.back();
+    placed_keys_.pop_back();
+    return placed_are_gone_ ? show(PlacedGone{key}) : show(PlacedBack{key});
   }
   if (!pending_disconnect_) {
     return nullptr;
@@ -251,7 +251,13 @@ const Event* ClientCore::open_control(const link::QueuedMessage& queued) {
   if (const auto* asset = std::get_if<protocol::AssetName>(message)) {
     world_->name_asset(asset->asset, asset->name);
   } else if (const auto* keys = std::get_if<protocol::PlacedActorsDestroyed>(message)) {
-    gone_keys_.assign(keys->keys.rbegin(), keys->keys.rend());
+    placed_keys_.assign(keys->keys.rbegin(), keys->keys.rend());
+    placed_are_gone_ = true;
+  } else if (const auto* back = std::get_if<protocol::PlacedActorsReturned>(message)) {
+    placed_keys_.assign(back->keys.rbegin(), back->keys.rend());
+    placed_are_gone_ = false;
+  } else if (const auto* broadcast = std::get_if<protocol::Broadcast>(message)) {
+    world_->take_broadcast(wire::as_bytes(broadcast->message), queued.tick);
   }
   return std::get_if<protocol::FirstViewSent>(message) != nullptr ? show(ViewComplete{}) : nullptr;
 }
@@ -286,7 +292,7 @@ Status ClientCore::call_at(std::uint32_t own, SubobjectId target, const void* ar
   if (replica == nullptr || (target.key != 0 && replica->find_subobject(target.key) == nullptr)) {
     return Status::gone;
   }
-  if (!replica->ownership.owned) {
+  if (!replica->ownership.owned && !layout_->calls[own].from_viewers) {
     return Status::not_owner;
   }
   const schema::ClassLayout* own_class =

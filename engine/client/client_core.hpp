@@ -99,7 +99,9 @@ class ClientCore {
   std::optional<link::QueuedMessage>
       pending_disconnect_;  ///< Its event waits for every actor to despawn.
   std::optional<protocol::FromServer> control_;
-  std::vector<std::uint64_t> gone_keys_;
+  /// Those of the last message about placed actors that the game is yet to hear of, the next last.
+  std::vector<std::uint64_t> placed_keys_;
+  bool placed_are_gone_ = true;
   protocol::EventBox event_;
   Tick event_tick_ = 0;
   std::uint32_t level_number_ = 0;

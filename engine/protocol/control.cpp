@@ -111,6 +111,21 @@ void transfer(Stream& stream, PlacedActorsDestroyed& gone) {
   stream.list(gone.keys, max_keys_per_message, [&](std::uint64_t& key) { stream.varint(key); });
 }
 
+template <class Stream>
+void transfer(Stream& stream, PlacedActorsReturned& back) {
+  stream.list(back.keys, max_keys_per_message, [&](std::uint64_t& key) { stream.varint(key); });
+}
+
+template <class Stream>
+void transfer(Stream& stream, Broadcast& broadcast) {
+  stream.text(broadcast.message, broadcast.message.max_size());
+}
+
+template <class Stream>
+void transfer(Stream& stream, PredictionEnded& ended) {
+  stream.varint(ended.prediction);
+}
+
 template <class Variant>
 std::vector<std::byte> write_variant(Variant& message) {
   wire::Encoder encoder;

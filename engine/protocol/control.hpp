@@ -21,10 +21,13 @@ namespace throng::protocol {
 /// the schema's description, updates and calls.
 inline constexpr std::uint32_t min_protocol = 1;
 inline constexpr std::uint32_t max_protocol = 1;
-/// Optional parts of the protocol, a bit each. A connection has those that both sides offer.
-inline constexpr std::uint64_t known_features = 0;
 /// In Hello's features: the client is a tool, which wants the Challenge and nothing more.
 inline constexpr std::uint64_t tool_feature = 1;
+/// The control messages from PlacedActorsReturned to PredictionEnded, and messages on the game's
+/// channels before the Welcome.
+inline constexpr std::uint64_t open_world_feature = 2;
+/// Optional parts of the protocol, a bit each. A connection has those that both sides offer.
+inline constexpr std::uint64_t known_features = open_world_feature;
 
 inline constexpr std::size_t max_seats = 16;
 inline constexpr std::size_t max_name_bytes = 128;
@@ -124,9 +127,26 @@ struct PlacedActorsDestroyed {
   std::vector<std::uint64_t> keys{};
 };
 
+/// The keys of placed actors that the client was told are destroyed, and that are back.
+struct PlacedActorsReturned {
+  std::vector<std::uint64_t> keys{};
+};
+
+/// A call to everyone.
+struct Broadcast {
+  std::string message{};  ///< As on an actor's channel, with no actor.
+};
+inline constexpr std::size_t broadcast_overhead_bytes = 6;
+
+/// No spawn will come for something that the client has predicted.
+struct PredictionEnded {
+  std::uint32_t prediction = 0;
+};
+
 /// A message's type on the wire is its index in this variant.
-using FromServer = std::variant<Challenge, Welcome, Entered, Dismissed, FirstViewSent, AssetName,
-                                PlacedActorsDestroyed>;
+using FromServer =
+    std::variant<Challenge, Welcome, Entered, Dismissed, FirstViewSent, AssetName,
+                 PlacedActorsDestroyed, PlacedActorsReturned, Broadcast, PredictionEnded>;
 
 [[nodiscard]] std::vector<std::byte> to_bytes(FromClient message);
 [[nodiscard]] std::vector<std::byte> to_bytes(FromServer message);

@@ -23,7 +23,7 @@ class TickReader {
       if (kind == static_cast<std::uint32_t>(Record::stop)) {
         break;
       }
-      if (reader_.check(kind <= static_cast<std::uint32_t>(Record::shares))) {
+      if (reader_.check(kind <= static_cast<std::uint32_t>(Record::broadcast))) {
         read_record(static_cast<Record>(kind));
       }
     }
@@ -43,7 +43,21 @@ class TickReader {
         read_settings(mark_changed(read_slot()));
         break;
       case Record::call:
-        read_call();
+        read_call(&mark_changed(read_slot()));
+        break;
+      case Record::broadcast:
+        read_call(nullptr);
+        break;
+      case Record::space: {
+        RecordedActor& actor = mark_changed(read_slot());
+        actor.settings.space = read_space();
+        break;
+      }
+      case Record::player_space:
+        read_player_space();
+        break;
+      case Record::placed_back:
+        recorded_.placed_gone.erase(reader_.number());
         break;
       case Record::forced:
         mark_changed(read_slot()).forced = recorded_.stamp;
@@ -80,6 +94,18 @@ class TickReader {
         break;
       case Record::stop:
         break;
+    }
+  }
+
+  std::uint32_t read_space() {
+    const std::uint32_t space = schema::read_number32(reader_);
+    return reader_.check(space != std::numeric_limits<std::uint32_t>::max()) ? space : 0;
+  }
+
+  void read_player_space() {
+    const auto found = recorded_.players.find(schema::read_number32(reader_));
+    if (reader_.check(found != recorded_.players.end())) {
+      found->second.record.space = read_space();
     }
   }
 
@@ -221,20 +247,22 @@ class TickReader {
     }
   }
 
-  void read_call() {
-    const RecordedActor& actor = mark_changed(read_slot());
+  /// With a null `actor`, a broadcast.
+  void read_call(const RecordedActor* actor) {
     RecordedCall call{.call = reader_.gamma(),
-                      .target = {.actor = actor.id(), .key = schema::read_number32(reader_)}};
+                      .target = {.actor = actor == nullptr ? ActorId{} : actor->id(),
+                                 .key = schema::read_number32(reader_)}};
     const std::uint64_t size = reader_.number();
     if (!reader_.check(size <= reader_.remaining() && call.call < layout_.calls.size() &&
-                       layout_.calls[call.call].options.to != To::server)) {
+                       layout_.calls[call.call].options.to != To::server &&
+                       (actor != nullptr || layout_.calls[call.call].can_be_broadcast()))) {
       return;
     }
     wire::copy_bits(reader_, size, call.arguments);
     reader_.skip(size);
     wire::BitReader arguments = call.arguments.reader();
     schema::decode(layout_.calls[call.call].arguments, arguments, nullptr, resolver_);
-    if (reader_.check(arguments.ok()) && &actor != &unknown_actor_) {
+    if (reader_.check(arguments.ok()) && actor != &unknown_actor_) {
       recorded_.calls.push_back(std::move(call));
     }
   }

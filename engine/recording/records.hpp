@@ -35,7 +35,12 @@ enum class Record : std::uint8_t {
   placed_gone,
   level,
   policy,
-  shares,  ///< From format version 2. Follows a policy in which some class has a `max_share`.
+  // From format version 2.
+  shares,        ///< Follows a policy in which some class has a `max_share`.
+  space,         ///< Follows the `actor` or `settings` of an actor that is not in space 0.
+  player_space,  ///< Follows the `player` of one who is not in space 0.
+  placed_back,
+  broadcast,
 };
 
 struct GameRecord {
@@ -72,6 +77,7 @@ struct ActorSettings {
   std::optional<float> priority{};
   std::uint8_t switches = 0;
   std::vector<Member> members{};
+  std::uint32_t space = 0;  ///< It has a record of its own.
 };
 
 struct PlayerRecord {
@@ -87,6 +93,7 @@ struct PlayerRecord {
   std::vector<ActorId> hidden{};
   std::vector<ActorId> paused{};
   PlayerNumber spectating = 0;
+  std::uint32_t space = 0;  ///< It has a record of its own.
 };
 
 struct AssetRecord {

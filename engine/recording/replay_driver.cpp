@@ -59,7 +59,7 @@ void ReplayDriver::rebuild() {
     return goes;
   });
   // Only loading the level again gives a client back a placed actor that it was told is gone.
-  const bool revives = !std::ranges::all_of(world_.placed().destroyed(), [&](std::uint64_t key) {
+  const bool revives = !std::ranges::all_of(world_.placed().gone(), [&](std::uint64_t key) {
     return recorded_.placed_gone.contains(key);
   });
   if (std::exchange(travels_, recorded_.level.travels) != recorded_.level.travels || revives) {
@@ -77,7 +77,7 @@ void ReplayDriver::rebuild() {
   update(actors, 0);
   if (options_.clients_have_level) {
     std::ranges::for_each(recorded_.placed_gone,
-                          [&](std::uint64_t key) { world_.placed().add_destroyed(key); });
+                          [&](std::uint64_t key) { world_.placed().add_destroyed(key, {}); });
   }
   spectators_.update_viewer_settings(recorded_, ids_, 0);
   built_ = true;
@@ -152,10 +152,12 @@ void ReplayDriver::spawn(const RecordedActor& actor) {
   const Identity& identity = actor.identity;
   server::SpawnRequest request{.class_index = actor.class_index,
                                .archetype = identity.archetype,
-                               .temporary = identity.temporary};
+                               .temporary = identity.temporary,
+                               .space = actor.settings.space};
   schema::Object defaults;
   if (identity.placed_key != 0 && options_.clients_have_level &&
-      !world_.placed().contains(identity.placed_key)) {
+      (!world_.placed().contains(identity.placed_key) ||
+       world_.placed().gone().contains(identity.placed_key))) {
     defaults = schema::Object(world_.layout().classes[actor.class_index].object);
     request.state = defaults.get();
     request.placed_key = identity.placed_key;
@@ -164,6 +166,8 @@ void ReplayDriver::spawn(const RecordedActor& actor) {
   if (request.placed_key != 0) {
     // The state that the level gives the actor is not known here, so every field is sent.
     world_.actors().stores()[actor.class_index]->mark_all_changed(world_.actor(live.slot).row, 1);
+    // Nor is its place in the level, so every client hears when it goes.
+    world_.placed().add(request.placed_key, {.space = request.space});
   }
   ids_.by_slot[actor.slot] = {.recorded = actor.id(), .live = live};
 }

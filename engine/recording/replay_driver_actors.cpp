@@ -90,6 +90,12 @@ void ReplayDriver::translate(const schema::Value& value, void* memory) {
 
 void ReplayDriver::clear_stale_links(const RecordedActor& actor) {
   const ActorId live = ids_(actor.id());
+  // In this earlier pass, since attaching takes the parent's space.
+  if (world_.graph().settings(live.slot).space != actor.settings.space) {
+    world_.relevancy().change(live.slot, [&](relevancy::Graph& graph) {
+      graph.set_space(live.slot, actor.settings.space);
+    });
+  }
   // Not detach(), which would rewrite the position that has just been set.
   if (const ActorId parent = server_.parent(live);
       parent && parent != ids_(actor.settings.parent)) {
@@ -158,7 +164,8 @@ void ReplayDriver::make_calls(std::vector<bool>& made) {
     const RecordedCall& call = recorded_.calls[index];
     const schema::CallLayout& layout = world_.layout().calls[call.call];
     const SubobjectId target = ids_(call.target);
-    if (made[index] || !target.actor || (target.key != 0 && !server_.exists(target))) {
+    if (made[index] || (call.target.actor && !target.actor) ||
+        (target.key != 0 && !server_.exists(target))) {
       continue;
     }
     made[index] = true;
@@ -166,7 +173,8 @@ void ReplayDriver::make_calls(std::vector<bool>& made) {
         world_.actor(target.actor.slot).owner.connection != server::no_connection) {
       const schema::Object arguments(layout.object);
       read_value(layout.arguments, call.arguments, arguments.get());
-      internals_.call(call.call, target, arguments.get());
+      target.actor ? internals_.call(call.call, target, arguments.get())
+                   : internals_.broadcast(call.call, arguments.get());
     }
   }
 }

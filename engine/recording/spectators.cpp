@@ -113,6 +113,7 @@ void Spectators::update_viewer_settings(const RecordedWorld& recorded, const Liv
         viewer_settings.viewpoints = {live_viewpoint(role.viewpoint, ids)};
       }
       if (through != recorded.players.end()) {
+        viewer_settings.space = through->second.record.space;
         viewer_settings.hidden.add_all(overridden(through->second.record.hidden, ids));
       }
       internals_.edit_viewer_settings(role.player) = std::move(viewer_settings);
@@ -161,8 +162,10 @@ std::vector<ActorId> Spectators::overridden(const std::vector<ActorId>& actors,
 
 server::ViewerSettings Spectators::viewer_settings_of(const PlayerRecord& record,
                                                       SpectatorAccess access, const LiveIds& ids) {
-  server::ViewerSettings viewer_settings{
-      .possessed = ids(record.possessed), .point = record.point, .groups = record.groups};
+  server::ViewerSettings viewer_settings{.possessed = ids(record.possessed),
+                                         .point = record.point,
+                                         .groups = record.groups,
+                                         .space = record.space};
   viewer_settings.hidden.add_all(overridden(record.hidden, ids));
   viewer_settings.paused.add_all(overridden(record.paused, ids));
   std::erase(viewer_settings.groups, 0U);

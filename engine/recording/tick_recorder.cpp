@@ -38,7 +38,6 @@ TickRecorder::TickRecorder(server::ServerInternals internals, Tick checkpoint_ti
       world_(internals.world()),
       checkpoint_ticks_(checkpoint_ticks),
       assets_{.written = internals.assets().count()},
-      placed_gone_{.written = world_.placed().destroyed().size()},
       travels_(internals.travels()) {}
 
 BlockHead TickRecorder::write_tick(wire::BitBuffer& out) {
@@ -62,11 +61,7 @@ BlockHead TickRecorder::write_tick(wire::BitBuffer& out) {
         begin(Record::asset);
         pack(AssetRecord{asset.number, std::string(internals_.assets().name(asset))}, out);
       });
-  const std::span gone = world_.placed().destroyed();
-  const bool has_gone = write_list(placed_gone_, gone.size(), opens, [&](std::size_t index) {
-    begin(Record::placed_gone);
-    out.number(gone[index]);
-  });
+  const bool has_gone = write_placed(opens);
   write_changes();
   write_calls();
   const bool closes = in_checkpoint_ && restate_actors() && has_assets && has_gone;
@@ -86,9 +81,6 @@ void TickRecorder::begin(Record kind, ActorIndex actor) {
 
 void TickRecorder::write_server(bool all) {
   const bool travelled = std::exchange(travels_, internals_.travels()) != internals_.travels();
-  if (travelled) {
-    placed_gone_ = {};
-  }
   if (travelled || all) {
     begin(Record::level);
     pack(LevelRecord{travels_, std::string(internals_.level())}, *out_);
@@ -212,6 +204,11 @@ void TickRecorder::write_player(const server::Player& player, const SeenPlayer& 
   player_.spectating = number_of(viewer_settings.spectating);
   begin(Record::player);
   pack(player_, *out_);
+  if (viewer_settings.space != 0) {
+    begin(Record::player_space);
+    out_->number(seen.number);
+    out_->number(viewer_settings.space);
+  }
 }
 
 template <class Write>
@@ -227,6 +224,29 @@ bool TickRecorder::write_list(Progress& progress, std::size_t size, bool restart
     write(progress.written++);
   }
   return progress.restated == progress.to_restate;
+}
+
+bool TickRecorder::write_placed(bool restart) {
+  for (const server::PlacedActors::Change& change : world_.placed().changes()) {
+    begin(change.gone ? Record::placed_gone : Record::placed_back);
+    out_->number(change.key);
+  }
+  next_gone_key_ = restart ? 0 : next_gone_key_;
+  const std::set<std::uint64_t>& gone = world_.placed().gone();
+  auto next = next_gone_key_ ? gone.lower_bound(*next_gone_key_) : gone.end();
+  for (std::size_t count = 0; next != gone.end() && count < entries_per_tick; ++count) {
+    begin(Record::placed_gone);
+    out_->number(*next++);
+  }
+  next_gone_key_ = next == gone.end() ? std::nullopt : std::optional(*next);
+  return !next_gone_key_;
+}
+
+void TickRecorder::write_space(ActorIndex index) {
+  if (const std::uint32_t space = world_.graph().settings(index).space; space != 0) {
+    begin(Record::space, index);
+    out_->number(space);
+  }
 }
 
 void TickRecorder::write_changes() {
@@ -246,6 +266,7 @@ void TickRecorder::write_changes() {
     if (actor.spawned_at != tick_) {
       begin(Record::settings, index);
       write_settings(index);
+      write_space(index);
     }
     if ((world_.changes().flags(index) & server::TickChanges::forced) != 0) {
       begin(Record::forced, index);
@@ -257,16 +278,20 @@ void TickRecorder::write_changes() {
 }
 
 // | slot | call:gamma | subobject key:number | size:number | that many bits of arguments |
+// A broadcast has no slot.
 void TickRecorder::write_calls() {
-  for (const server::QueuedCall& call : world_.changes().calls()) {
-    wire::BitReader reader(world_.changes().bytes(call));
-    static_cast<void>(protocol::read_message_head(reader, tick_));
-    const SubobjectId target = protocol::read_call_head(reader, world_.layout(), false).target;
-    begin(Record::call, target.actor.slot);
-    out_->write(wire::gamma(call.call));
-    out_->number(target.key);
-    out_->number(reader.remaining());
-    wire::copy_bits(reader, reader.remaining(), *out_);
+  const server::TickChanges& changes = world_.changes();
+  for (const std::span calls : {changes.calls(), changes.broadcasts()}) {
+    for (const server::QueuedCall& call : calls) {
+      wire::BitReader reader(changes.bytes(call));
+      static_cast<void>(protocol::read_message_head(reader, tick_));
+      const SubobjectId target = protocol::read_call_head(reader, world_.layout(), false).target;
+      target.actor ? begin(Record::call, target.actor.slot) : begin(Record::broadcast);
+      out_->write(wire::gamma(call.call));
+      out_->number(target.key);
+      out_->number(reader.remaining());
+      wire::copy_bits(reader, reader.remaining(), *out_);
+    }
   }
 }
 
@@ -300,6 +325,7 @@ void TickRecorder::write_actor(ActorIndex index) {
   write_settings(index);
   write_fields(actor.class_index, actor.row, true);
   write_parts(actor, true);
+  write_space(index);
   if (store.layout().position) {
     positions_[index] = store.track(actor.row).steps();
   }

@@ -66,6 +66,9 @@ class TickRecorder {
   /// Returns whether nothing is left to restate.
   template <class Write>
   bool write_list(Progress& progress, std::size_t size, bool restart, Write write);
+  /// Returns whether nothing is left to restate.
+  bool write_placed(bool restart);
+  void write_space(ActorIndex index);
   void write_changes();
   void write_calls();
   /// Writes this tick's share of the checkpoint's actors. Returns whether all have been written.
@@ -91,7 +94,8 @@ class TickRecorder {
   bool in_checkpoint_ = false;
   ActorIndex restated_ = 0;
   Progress assets_;
-  Progress placed_gone_;
+  /// While a checkpoint restates the placed actors that are gone: the least key that is left.
+  std::optional<std::uint64_t> next_gone_key_;
   std::uint64_t travels_;
   std::uint64_t policy_revision_ = 0;
   std::vector<SeenPlayer> players_;

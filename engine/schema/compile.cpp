@@ -254,6 +254,7 @@ CallLayout to_call(const CallInfo& info, std::size_t index) {
                   .options = info.options,
                   .is_input = info.is_input,
                   .finite = info.finite,
+                  .from_viewers = info.from_viewers,
                   .arguments = {.type = ValueType::structure,
                                 .coding = Coding::nested,
                                 .bound = true,

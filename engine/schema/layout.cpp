@@ -186,6 +186,9 @@ Problem complete_call(CallLayout& call) {
       (options.to != To::viewers && options.audience != Audience::all)) {
     return "only To::viewers takes an audience, and not initial_only";
   }
+  if (call.from_viewers && (options.to != To::server || call.is_input)) {
+    return "from_viewers() is for a call to the server, and not for an input";
+  }
   if (call.is_input && (options.to != To::server || options.reliable)) {
     return "an input is an unreliable call to the server";
   }

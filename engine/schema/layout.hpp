@@ -160,13 +160,18 @@ struct CallLayout {
   std::string name{};
   CallOptions options{};
   bool is_input = false;
-  bool finite = false;  ///< Not in the description, and neither is `targets`.
+  // These three are not in the description.
+  bool finite = false;
+  bool from_viewers = false;
   /// By class: whether the call may be made on it. Empty if on any.
   std::vector<bool> targets{};
   Value arguments{};  ///< A structure.
   ObjectType object{};
   std::optional<std::uint32_t> local{};  ///< Its index in this side's own schema.
 
+  [[nodiscard]] bool can_be_broadcast() const {
+    return options.to == To::viewers && options.audience == Audience::all;
+  }
   [[nodiscard]] bool is_for(std::uint32_t class_index) const {
     return targets.empty() || targets[class_index];
   }

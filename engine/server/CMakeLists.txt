@@ -5,7 +5,8 @@ throng_sources(throng_server
   connections/receive_dispatcher.cpp connections/server_session.cpp
   input/input_buffer.cpp input/inputs.cpp
   players/event_pump.cpp players/player_manager.cpp players/viewer_updater.cpp
-  rewind/client_scene.cpp rewind/pose_history.cpp rewind/server_rewind.cpp)
+  rewind/client_scene.cpp rewind/pose_history.cpp rewind/server_rewind.cpp
+  search/search_index.cpp search/server_search.cpp)
 throng_sources(throng_server
   replication/actor_channels.cpp replication/asset_exports.cpp replication/byte_tally.cpp
   replication/call_queue.cpp replication/call_references.cpp
@@ -20,5 +21,5 @@ set_source_files_properties(replication/column_passes.cpp replication/update_pas
 throng_sources(throng_server
   world/actor_holders.cpp world/actor_table.cpp world/audiences.cpp world/change_encoder.cpp
   world/change_routes.cpp world/encoded_array.cpp world/hierarchy.cpp world/motion_tracker.cpp
-  world/object_store.cpp world/relevancy_index.cpp world/shared_update_writer.cpp
-  world/subobjects.cpp world/update_writer.cpp world/world.cpp)
+  world/object_store.cpp world/placed_actors.cpp world/relevancy_index.cpp
+  world/shared_update_writer.cpp world/subobjects.cpp world/update_writer.cpp world/world.cpp)

@@ -126,7 +126,9 @@ void Server::possess(PlayerId player, ActorId actor) {
     core_->player_manager().viewer_updater().end_possession(actor.slot);
     owner.possessed = true;
     core_->world().hierarchy().set_owner(actor.slot, owner);
-    core_->player_manager().viewer_updater().edit(player).possessed = actor;
+    server::ViewerSettings& settings = core_->player_manager().viewer_updater().edit(player);
+    settings.possessed = actor;
+    settings.space = space(actor);
     core_->inputs().restart(player, actor.slot);
   }
 }

@@ -1,4 +1,6 @@
 // The public Server: actors and subobjects.
+#include <limits>
+
 #include <throng/server.hpp>
 
 #include "engine/schema/dynamic_layout.hpp"
@@ -72,6 +74,18 @@ void require_position(const World& world, ActorId actor, const char* function) {
   }
 }
 
+void check_space(std::uint32_t space, const char* function) {
+  if (space == std::numeric_limits<std::uint32_t>::max()) {
+    fail(function, "a space's number must be below " + std::to_string(space));
+  }
+}
+
+void check_lifetime(double seconds, const char* function) {
+  if (!(seconds >= 0 && seconds <= 1e9)) {
+    fail(function, "a lifetime must be from 0 to 1e9 seconds");
+  }
+}
+
 }  // namespace
 
 ActorId Server::spawn_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,
@@ -85,12 +99,17 @@ ActorId Server::spawn_erased(detail::TypeKey type, const void* state, const Spaw
                     (options.class_id && options.class_id != archetype.class_id))) {
     fail("spawn", "the archetype is not one of that class");
   }
+  check_space(options.space, "spawn");
+  check_lifetime(options.lifetime_seconds, "spawn");
   const server::Owner owner = core_->owner_for(options.owner, "spawn");
   const ActorId actor = world.spawn({.class_index = index,
                                      .state = state,
                                      .archetype = archetype.number,
                                      .placed_key = placed_key,
-                                     .temporary = options.temporary});
+                                     .temporary = options.temporary,
+                                     .space = options.space});
+  world.actor(actor.slot).outlives_owner = options.outlives_owner;
+  core_->expiry().set_lifetime(actor.slot, options.lifetime_seconds);
   world.actor(actor.slot).user_value = options.user_value;
   if (owner.player) {
     world.hierarchy().set_owner(actor.slot, owner);
@@ -102,6 +121,15 @@ ActorId Server::place_erased(detail::TypeKey type, const void* state, const Spaw
                              std::uint64_t key) {
   if (key == 0 || core_->world().placed().contains(key)) {
     fail("place", "key " + std::to_string(key) + (key == 0 ? " is not allowed" : " has been used"));
+  }
+  return spawn_erased(type, state, options, key);
+}
+
+ActorId Server::place_again_erased(detail::TypeKey type, const void* state,
+                                   const SpawnOptions& options, std::uint64_t key) {
+  if (const server::PlacedActors& placed = core_->world().placed(); !placed.gone().contains(key)) {
+    fail("place_again", "key " + std::to_string(key) +
+                            (placed.contains(key) ? " has its actor" : " was never placed"));
   }
   return spawn_erased(type, state, options, key);
 }
@@ -163,6 +191,12 @@ void Server::destroy(ActorId actor) {
   core_->world().destroy(actor.slot);
 }
 
+void Server::set_lifetime(ActorId actor, double seconds) {
+  core_->require(actor, "set_lifetime");
+  check_lifetime(seconds, "set_lifetime");
+  core_->expiry().set_lifetime(actor.slot, seconds);
+}
+
 void Server::tear_off(ActorId actor) {
   server::Actor& found = core_->require(actor, "tear_off");
   core_->player_manager().viewer_updater().end_possession(actor.slot);
@@ -216,8 +250,30 @@ void Server::attach(ActorId actor, ActorId parent) {
   }
   server::Hierarchy& hierarchy = core_->world().hierarchy();
   if (hierarchy.parent(actor.slot, &Extras::attachment) != parent.slot) {
+    core_->move_to_space(actor.slot, space(parent));
     hierarchy.attach(actor.slot, parent.slot);
   }
+}
+
+void Server::set_space(ActorId actor, std::uint32_t space) {
+  core_->require_replicated(actor, "set_space");
+  check_space(space, "set_space");
+  if (parent(actor) && space != this->space(actor)) {
+    fail("set_space", "an attached actor is in its parent's space; move that, or detach() first");
+  }
+  core_->move_to_space(actor.slot, space);
+}
+
+void Server::set_space(PlayerId player, std::uint32_t space) {
+  const server::ViewerSettings& old = core_->require(player, "set_space").viewer_settings;
+  check_space(space, "set_space");
+  if (old.space == space) {
+    return;
+  }
+  if (old.possessed) {
+    fail("set_space", "a player is in the space of the actor that they possess; move that");
+  }
+  core_->player_manager().viewer_updater().edit(player).space = space;
 }
 
 void Server::detach(ActorId actor) {
@@ -284,6 +340,20 @@ Status Server::call_erased(detail::TypeKey type, ActorId actor, const void* argu
 Status Server::call_erased(detail::TypeKey type, SubobjectId subobject, const void* arguments) {
   core_->require(subobject, "call");
   return core_->call(type, subobject, arguments);
+}
+
+Status Server::broadcast_erased(detail::TypeKey type, const void* arguments) {
+  const std::optional index = core_->world().layout().find_call(type);
+  if (!index) {
+    fail("broadcast", "this struct is not a call of the schema");
+  }
+  return core_->broadcast_at(*index, arguments);
+}
+
+Status Server::broadcast_named(std::string_view call, const std::vector<NamedValue>& arguments) {
+  const schema::Layout& layout = core_->world().layout();
+  const std::uint32_t index = layout.call_named(call);
+  return core_->broadcast_at(index, schema::make_arguments(layout.calls[index], arguments).get());
 }
 
 SubobjectId Server::add_erased(detail::TypeKey type, SubobjectId parent, const void* state,

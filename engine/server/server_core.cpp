@@ -59,10 +59,12 @@ ServerCore::ServerCore(const Schema& game_schema, const ServerConfig& settings,
       workers_(config_.server.threads, cores_to_pin(config_.server)),
       world_(layout_, guard_.guarded(config_.policy), config_.server.tick_rate, workers_.count()),
       history_(world_, config_.server.tick_rate),
+      search_index_(world_, config_.policy),
+      expiry_(world_, config_.server.tick_rate, environment.first_counter),
       network_(config_, layout_, environment, workers_),
       player_manager_(config_, network_, world_),
       inputs_(world_, player_manager_.players(), config_.server.tick_rate),
-      events_(config_, network_, mutex_, world_, assets_, player_manager_, inputs_),
+      events_(config_, network_, mutex_, world_, assets_, player_manager_, inputs_, expiry_),
       local_clients_(environment.local_clients),
       first_counter_(environment.first_counter),
       tick_(environment.first_counter),
@@ -156,6 +158,7 @@ bool ServerCore::begin_tick(bool wait) {
     });
   }
   network_.read();
+  expiry_.begin_tick(tick_);
   events_.begin_tick(tick_);
   if (stop_requested_.load()) {
     wind_down(active_at_);
@@ -180,7 +183,12 @@ void ServerCore::end_tick() {
   }
   const std::scoped_lock lock(mutex_);
   const server::TickMark mark;
+  expiry_.end_tick([&](server::ActorIndex index) {
+    player_manager_.viewer_updater().end_possession(index);
+    world_.destroy(index);
+  });
   player_manager_.end_tick();
+  search_index_.end_tick();
   running_times_.game = stopwatch_.lap();
 
   world_.encoder().encode(tick_, workers_);
@@ -241,6 +249,7 @@ void ServerCore::set_policy(const Policy& policy) {
   ++policy_changes_;
   for (const std::uint32_t connection : network_.indices()) {
     network_.peer(connection).replicator.refresh();
+    network_.peer(connection).placed.must_scan = true;
   }
 }
 
@@ -271,15 +280,42 @@ Status ServerCore::call_at(std::uint32_t index, SubobjectId target, const void* 
     return Status::gone;
   }
   queued.connection = call.options.to == To::owner ? actor.owner.connection : queued.connection;
-  call_bits_.clear();
-  protocol::write_message_head({.tick = in_tick_ ? tick_ : tick_ + 1}, call_bits_);
-  protocol::write_call_head({.call = index, .target = target}, call_bits_);
-  schema::encode(call.arguments, arguments, call_bits_, call_clamps_);
-  if (call_bits_.bytes().size() > config_.limits.server_message_bytes) {
+  const Status status = encode_call({.call = index, .target = target}, arguments);
+  if (status == Status::ok) {
+    world_.queue_call(target.actor.slot, queued, call_bits_.bytes());
+  }
+  return status;
+}
+
+Status ServerCore::broadcast_at(std::uint32_t index, const void* arguments) {
+  const schema::CallLayout& call = layout_.calls[index];
+  if (!call.can_be_broadcast()) {
+    throw Error("broadcast: \"" + call.name + "\" must be To::viewers, with no audience");
+  }
+  const Status status = encode_call({.call = index}, arguments);
+  if (status != Status::ok || call_bits_.bytes().size() + protocol::broadcast_overhead_bytes >
+                                  config_.limits.server_message_bytes) {
     return Status::too_large;
   }
-  world_.queue_call(target.actor.slot, queued, call_bits_.bytes());
+  world_.queue_broadcast(index, call_bits_.bytes());
   return Status::ok;
+}
+
+Status ServerCore::encode_call(const protocol::CallHead& head, const void* arguments) {
+  call_bits_.clear();
+  protocol::write_message_head({.tick = in_tick_ ? tick_ : tick_ + 1}, call_bits_);
+  protocol::write_call_head(head, call_bits_);
+  schema::encode(layout_.calls[head.call].arguments, arguments, call_bits_, call_clamps_);
+  return call_bits_.bytes().size() > config_.limits.server_message_bytes ? Status::too_large
+                                                                         : Status::ok;
+}
+
+void ServerCore::move_to_space(server::ActorIndex index, std::uint32_t space) {
+  for (const server::ActorIndex moved : world_.set_space(index, space)) {
+    if (const server::Owner& owner = world_.actor(moved).owner; owner.possessed) {
+      player_manager_.viewer_updater().edit(owner.player).space = space;
+    }
+  }
 }
 
 server::Actor& ServerCore::require(ActorId actor, const char* function) {

@@ -11,6 +11,7 @@
 #include "engine/server/players/event_pump.hpp"
 #include "engine/server/policy_guard.hpp"
 #include "engine/server/rewind/client_scene.hpp"
+#include "engine/server/search/search_index.hpp"
 #include "engine/server/tick_mark.hpp"
 #include "io/periodic_thread.hpp"
 #include "scheduler/stopwatch.hpp"
@@ -72,6 +73,8 @@ class ServerCore {
   [[nodiscard]] server::World& world() { return world_; }
   [[nodiscard]] const server::PoseHistory& history() const { return history_; }
   [[nodiscard]] server::ClientScene::Scratch& rewind_scratch() { return rewind_scratch_; }
+  [[nodiscard]] server::SearchIndex& search_index() { return search_index_; }
+  [[nodiscard]] server::Expiry& expiry() { return expiry_; }
   [[nodiscard]] server::Assets& assets() { return assets_; }
   [[nodiscard]] server::PlayerManager& player_manager() { return player_manager_; }
   [[nodiscard]] server::Inputs& inputs() { return inputs_; }
@@ -97,8 +100,13 @@ class ServerCore {
   Status call(TypeKey type, SubobjectId target, const void* arguments);
   /// Queues the call that has this index in the layout. `arguments` points to the call's struct.
   Status call_at(std::uint32_t index, SubobjectId target, const void* arguments);
+  Status broadcast_at(std::uint32_t index, const void* arguments);
+  /// World::set_space(), which also takes along the players who possess what moves.
+  void move_to_space(server::ActorIndex index, std::uint32_t space);
 
  private:
+  /// Leaves the message in `call_bits_`.
+  [[nodiscard]] Status encode_call(const protocol::CallHead& head, const void* arguments);
   /// A filter is not asked about a destroyed actor, so this asks it just before, if the actor has
   /// last calls or values to send.
   void filter_before_destroy(server::ActorIndex index);
@@ -117,6 +125,8 @@ class ServerCore {
   server::World world_;
   server::PoseHistory history_;
   server::ClientScene::Scratch rewind_scratch_;
+  server::SearchIndex search_index_;
+  server::Expiry expiry_;
   server::Assets assets_;
   std::mutex mutex_;  ///< The tick's lock.
   server::Network network_;

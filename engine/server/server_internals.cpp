@@ -101,6 +101,10 @@ Status ServerInternals::call(std::uint32_t index, SubobjectId target, const void
   return core_->call_at(index, target, arguments);
 }
 
+Status ServerInternals::broadcast(std::uint32_t index, const void* arguments) const {
+  return core_->broadcast_at(index, arguments);
+}
+
 Owner ServerInternals::owner_for(PlayerId player, const char* function) const {
   return core_->owner_for(player, function);
 }

@@ -74,6 +74,7 @@ class ServerInternals {
   [[nodiscard]] void* edit(SubobjectId target, const char* function) const;
   /// Queues the call that has this index in the layout. `arguments` points to the call's struct.
   Status call(std::uint32_t index, SubobjectId target, const void* arguments) const;
+  Status broadcast(std::uint32_t index, const void* arguments) const;
   /// Throws Error, which names `function`, for a stale id.
   [[nodiscard]] Owner owner_for(PlayerId player, const char* function) const;
   /// For a player who exists. The change takes effect at the end of the tick.

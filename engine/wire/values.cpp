@@ -108,8 +108,9 @@ std::string_view detail::text_of(OnLeave value) {
 
 std::string_view detail::text_of(Relevance value) {
   static constexpr std::array names{
-      "by_node"sv, "by_default"sv,   "owned"sv,   "shown"sv,        "carries"sv,     "in_margin"sv,
-      "hidden"sv,  "out_of_range"sv, "no_node"sv, "not_required"sv, "not_nearest"sv, "torn_off"sv};
+      "by_node"sv,     "by_default"sv, "owned"sv,        "shown"sv,   "carries"sv,
+      "in_margin"sv,   "hidden"sv,     "out_of_range"sv, "no_node"sv, "not_required"sv,
+      "not_nearest"sv, "torn_off"sv,   "other_space"sv};
   return name_of(value, names);
 }
 

@@ -118,6 +118,16 @@ class Client {
   [[nodiscard]] ActorId possessed(Seat seat = 0) const;
   /// Every actor that is here, in no particular order.
   [[nodiscard]] std::vector<ActorId> actors() const;
+  /// Those that are or extend the class, or T. Throws Error if the schema has none such.
+  [[nodiscard]] std::vector<ActorId> actors(ClassId class_id) const {
+    return actors_erased(nullptr, class_id);
+  }
+  template <class T>
+  [[nodiscard]] std::vector<ActorId> actors() const {
+    return actors_erased(detail::type_key<T>(), {});
+  }
+  /// None unless it is here.
+  [[nodiscard]] ClassId class_of(ActorId actor) const;
   /// Lasts until the actor despawns. Throws Error if it is not here.
   void set_user_value(ActorId actor, std::uint64_t value);
 
@@ -136,7 +146,8 @@ class Client {
   /// Throws Error if it is not here.
   void reject(ActorId actor, std::string_view text);
 
-  /// Runs a To::server call, if the actor is still this client's when it arrives.
+  /// Runs a To::server call, if the actor is still this client's when it arrives or, for a call
+  /// `from_viewers()`, still in its view.
   template <class Call>
   Status call(ActorId actor, const Call& arguments) {
     return call(SubobjectId{.actor = actor}, arguments);
@@ -219,6 +230,7 @@ class Client {
   Status call_erased(detail::TypeKey type, SubobjectId target, const void* arguments);
   [[nodiscard]] const void* get_field_erased(detail::TypeKey type, ActorId actor,
                                              std::string_view field) const;
+  [[nodiscard]] std::vector<ActorId> actors_erased(detail::TypeKey type, ClassId class_id) const;
   void place_erased(detail::TypeKey type, std::uint64_t key, const void* state);
   [[nodiscard]] const void* interpolated_erased(detail::TypeKey type, ActorId actor) const;
   [[nodiscard]] const void* interpolated_field_erased(detail::TypeKey type, ActorId actor,

@@ -62,6 +62,12 @@ struct SpawnRejected {
   std::string_view text{};
 };
 
+/// Server: the actor's lifetime is over. It is destroyed when this tick ends, unless it is given
+/// another.
+struct LifetimeEnded {
+  ActorId actor{};
+};
+
 /// Client: the server names the level to load, after login and after each travel.
 struct LoadLevel {
   std::string_view level{};
@@ -139,8 +145,14 @@ struct Whole {
   ActorId actor{};
 };
 
-/// Client: a placed actor has been destroyed, perhaps before this client came.
+/// Client: a placed actor has been destroyed, perhaps before this client came. A client hears of it
+/// by the time that the actor's place in the level is within its class's cull distance.
 struct PlacedGone {
+  std::uint64_t key = 0;
+};
+
+/// Client: a placed actor that it was told is gone has been placed again.
+struct PlacedBack {
   std::uint64_t key = 0;
 };
 

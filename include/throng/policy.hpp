@@ -122,6 +122,7 @@ enum class Relevance : std::uint8_t {
   not_required,  ///< A node in `require` says no.
   not_nearest,   ///< `nearest` others of its class are closer.
   torn_off,
+  other_space,  ///< The player is not in its space.
 };
 
 }  // namespace throng

@@ -217,6 +217,13 @@ class CallBuilder {
     return *this;
   }
 
+  /// Lets any player who is sent the actor make this To::server call, and not only its owner. The
+  /// game must check that they may, as by their distance.
+  CallBuilder& from_viewers() {
+    schema_->calls[index_].from_viewers = true;
+    return *this;
+  }
+
   /// Of the options only `max_items` applies.
   template <class V, class Holder>
   CallBuilder& field(std::string name, V Holder::* member, Codec codec = {},
@@ -237,9 +244,14 @@ class CallBuilder {
 /// Adds arguments to a call that has no struct. Valid while its Schema stays where it is.
 class DynamicCallBuilder {
  public:
-  /// These two are as for CallBuilder.
+  /// These three are as for CallBuilder.
   DynamicCallBuilder& on(ClassId target) {
     schema_->calls[index_].on_classes.push_back(target);
+    return *this;
+  }
+
+  DynamicCallBuilder& from_viewers() {
+    schema_->calls[index_].from_viewers = true;
     return *this;
   }
 

@@ -48,7 +48,7 @@ struct RewindOptions {
 
 /// Where a call runs. The numbers are on the wire.
 enum class To : std::uint8_t {
-  server,   ///< Made by the client that owns the actor.
+  server,   ///< Made by the client that owns the actor, unless it is `from_viewers()`.
   owner,    ///< Made by the server; runs on the client that owns the actor.
   viewers,  ///< Made by the server; runs on every client to which the actor is relevant.
 };

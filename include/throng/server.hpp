@@ -15,6 +15,7 @@
 #include <throng/events.hpp>
 #include <throng/schema.hpp>
 #include <throng/server_config.hpp>
+#include <throng/server_options.hpp>
 #include <throng/stats.hpp>
 #include <throng/types.hpp>
 
@@ -22,47 +23,6 @@ namespace throng {
 namespace detail {
 class ServerCore;
 }  // namespace detail
-
-struct SpawnOptions {
-  /// Needed only when the struct backs several classes.
-  ClassId class_id{};
-  /// The spawn is sent as its difference from this preset.
-  ArchetypeId archetype{};
-  PlayerId owner{};
-  std::uint64_t user_value = 0;
-  /// Each client is sent it once, and then gets a despawn with `torn_off`.
-  bool temporary = false;
-};
-
-struct SubobjectOptions {
-  /// Needed only when the struct backs several classes.
-  ClassId class_id{};
-  /// Who has it, and all that hangs on it.
-  Audience audience = Audience::all;
-  std::uint8_t audience_number = 0;
-};
-
-enum class Visibility : std::uint8_t {
-  by_policy,
-  shown,
-  hidden,  ///< Overrides everything else, from this tick on.
-};
-
-/// How one actor stands with one player.
-struct Explanation {
-  Relevance relevance = Relevance::no_node;
-  std::string node{};  ///< The node that let it in, or the required one that kept it out.
-  float distance = 0;
-  bool in_view = false;
-  bool paused = false;    ///< By the game, by a filter, or frozen out of range.
-  bool filtered = false;  ///< By its class's filter.
-  // The rest is for an actor in view.
-  double rate_hz = 0;    ///< The cap on its updates.
-  double priority = 0;   ///< With distance taken into account.
-  std::size_t rank = 0;  ///< 1 for the highest priority in the view.
-  Tick sent = 0;         ///< The tick of the newest state sent; 0 for none.
-  Tick acknowledged = 0;
-};
 
 /// The authoritative world and its connections. One thread, the game's, makes every call but
 /// stop(), edit() and get(). What it does reaches the network in the next end_tick().
@@ -109,6 +69,12 @@ class Server {
   ActorId place(std::uint64_t key, const T& state, const SpawnOptions& options = {}) {
     return place_erased(detail::type_key<T>(), &state, options, key);
   }
+  /// Brings back a placed actor that was destroyed, as a new actor. `state` is what place() was
+  /// given. Throws Error unless the key's actor is gone.
+  template <class T>
+  ActorId place_again(std::uint64_t key, const T& state, const SpawnOptions& options = {}) {
+    return place_again_erased(detail::type_key<T>(), &state, options, key);
+  }
 
   /// Marks the actor as changed. Write through the pointer until end_tick(); never null.
   /// Several threads may edit() and get() different actors at once, while no other call is made.
@@ -133,6 +99,8 @@ class Server {
 
   /// Clients hear nothing of an actor that is destroyed in the tick of its spawn.
   void destroy(ActorId actor);
+  /// After so many seconds the game gets LifetimeEnded, and the actor is destroyed. 0: never.
+  void set_lifetime(ActorId actor, double seconds);
   /// Sends its last values and a despawn with `torn_off`. It lives on here, seen by nobody.
   void tear_off(ActorId actor);
   /// Sends this tick's state ahead of others, whatever the class's rate.
@@ -140,15 +108,15 @@ class Server {
   [[nodiscard]] bool exists(ActorId actor) const;
   void set_user_value(ActorId actor, std::uint64_t value);
 
-  /// Only the owner may call on an actor. It is relevant to them unless hidden, and is destroyed
-  /// when they leave. `PlayerId{}` gives it back to the server.
+  /// The owner may call on an actor. It is relevant to them unless hidden or in another space, and
+  /// goes when they leave, unless it outlives them. `PlayerId{}` gives it back to the server.
   void set_owner(ActorId actor, PlayerId player);
   /// Makes it belong to whoever owns `owner`, now and later. Throws Error for a cycle.
   void set_owner_actor(ActorId actor, ActorId owner);
   [[nodiscard]] PlayerId owner(ActorId actor) const;
 
-  /// From now on the actor's position is relative to `parent`, and turns with its rotation.
-  /// Throws Error for a cycle, or unless both have a position.
+  /// From now on the actor's position is relative to `parent`, and turns with its rotation. It
+  /// moves to the parent's space. Throws Error for a cycle, or unless both have a position.
   void attach(ActorId actor, ActorId parent);
   /// Rewrites its position and rotation as the world's. Destroying the parent does the same.
   void detach(ActorId actor);
@@ -198,6 +166,56 @@ class Server {
   Status call_named(SubobjectId subobject, std::string_view call,
                     const std::vector<NamedValue>& arguments = {});
 
+  /// Runs a To::viewers call, on no actor, on every client that is in the level, whatever its
+  /// space. It arrives reliably. Clients of the first release do not get it. Throws Error for a
+  /// call with an audience.
+  template <class Call>
+  Status broadcast(const Call& arguments) {
+    return broadcast_erased(detail::type_key<Call>(), &arguments);
+  }
+  Status broadcast_named(std::string_view call, const std::vector<NamedValue>& arguments = {});
+
+  // Asking the world. Each list is a copy, in no particular order unless it says so.
+
+  /// The actors that are or extend T and `class_id`, where given. Throws Error if none could.
+  template <class T = void>
+  [[nodiscard]] std::vector<ActorId> actors(ClassId class_id = {}) const {
+    return actors_erased(detail::type_key_or_any<T>(), class_id);
+  }
+  /// Those whose Joined has been polled, and who have not left.
+  [[nodiscard]] std::vector<PlayerId> players() const;
+  /// The actors whose position is now within `radius` of `centre`, the nearest first. This and the
+  /// next are not for filters and custom nodes.
+  template <class T = void>
+  [[nodiscard]] std::vector<SearchResult> in_sphere(Vec3 centre, double radius,
+                                                    const SearchOptions& options = {}) const {
+    return search_erased(detail::type_key_or_any<T>(), centre, nullptr, radius, options);
+  }
+  /// The same for the line from `from` to `to`, in the order in which it passes them.
+  template <class T = void>
+  [[nodiscard]] std::vector<SearchResult> along_ray(Vec3 from, Vec3 to, double radius,
+                                                    const SearchOptions& options = {}) const {
+    return search_erased(detail::type_key_or_any<T>(), from, &to, radius, options);
+  }
+  /// Also those that the player owns through other actors.
+  [[nodiscard]] std::vector<ActorId> owned_by(PlayerId player) const;
+  /// These two say what set_owner_actor() was given.
+  [[nodiscard]] std::vector<ActorId> owned_by(ActorId actor) const;
+  [[nodiscard]] ActorId owner_actor(ActorId actor) const;
+  /// What is attached directly to it.
+  [[nodiscard]] std::vector<ActorId> children(ActorId actor) const;
+  /// In the order in which they were added.
+  [[nodiscard]] std::vector<SubobjectId> subobjects(ActorId actor) const;
+  [[nodiscard]] ClassId class_of(ActorId actor) const;
+  [[nodiscard]] ClassId class_of(SubobjectId subobject) const;
+  [[nodiscard]] std::uint32_t team(ActorId actor) const;
+  [[nodiscard]] std::uint32_t team(PlayerId player) const;
+  [[nodiscard]] std::uint32_t group(ActorId actor) const;
+  [[nodiscard]] std::uint32_t space(ActorId actor) const;
+  [[nodiscard]] std::uint32_t space(PlayerId player) const;
+  [[nodiscard]] std::uint64_t user_value(ActorId actor) const;
+  [[nodiscard]] std::uint64_t user_value(PlayerId player) const;
+
   // Subobjects: parts of an actor with fields and calls of their own, on its channel.
 
   template <class T>
@@ -228,6 +246,11 @@ class Server {
 
   /// Takes effect in this tick, and drops nobody. Throws Error for a fault, and keeps the old one.
   void set_policy(const Policy& policy);
+  /// Teleports the actor, all that is attached to it, and the players who possess any of those, to
+  /// another space. Throws Error for an actor that is attached.
+  void set_space(ActorId actor, std::uint32_t space);
+  /// For a player who possesses nothing. possess() puts a player in the actor's space.
+  void set_space(PlayerId player, std::uint32_t space);
   /// For nodes of kind `group`. An actor is in one group or none (0); a player in any number.
   void set_group(ActorId actor, std::uint32_t group);
   void set_groups(PlayerId player, std::span<const std::uint32_t> groups);
@@ -311,6 +334,14 @@ class Server {
                        std::uint64_t placed_key);
   ActorId place_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,
                        std::uint64_t key);
+  ActorId place_again_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,
+                             std::uint64_t key);
+  Status broadcast_erased(detail::TypeKey type, const void* arguments);
+  [[nodiscard]] std::vector<ActorId> actors_erased(detail::TypeKey type, ClassId class_id) const;
+  /// With a null `to`, a sphere.
+  [[nodiscard]] std::vector<SearchResult> search_erased(detail::TypeKey type, Vec3 from,
+                                                        const Vec3* to, double radius,
+                                                        const SearchOptions& options) const;
   SubobjectId add_erased(detail::TypeKey type, SubobjectId parent, const void* state,
                          const SubobjectOptions& options);
   void* edit_erased(detail::TypeKey type, ActorId actor);

@@ -7,7 +7,7 @@
 namespace throng::relevancy {
 namespace {
 
-void file(Buckets& buckets, ActorIndex actor, std::uint32_t key, bool listed) {
+void file(Buckets& buckets, ActorIndex actor, std::uint64_t key, bool listed) {
   if (listed) {
     buckets.put(actor, key);
   } else {
@@ -51,12 +51,17 @@ void ActorRegistry::set_owner(ActorIndex actor, PlayerId owner) {
 
 void ActorRegistry::set_team(ActorIndex actor, std::uint32_t team, bool listed) {
   actors_[actor].team = team;
-  file(teams_, actor, team, listed && team != 0);
+  file(teams_, actor, key_in(actors_[actor].space, team), listed && team != 0);
 }
 
 void ActorRegistry::set_group(ActorIndex actor, std::uint32_t group, bool listed) {
   actors_[actor].group = group;
-  file(groups_, actor, group, listed && group != 0);
+  file(groups_, actor, key_in(actors_[actor].space, group), listed && group != 0);
+}
+
+void ActorRegistry::set_space(ActorIndex actor, std::uint32_t space) {
+  actors_[actor].space = space;
+  classes_.put(actor, key_in(space, actors_[actor].class_index));
 }
 
 void ActorRegistry::set_parent(ActorIndex actor, ActorIndex parent) {
@@ -76,11 +81,12 @@ void ActorRegistry::prefetch_lists(const Viewer& viewer, PrefetchStage step) con
   for (const PlayerId player : viewer.players) {
     owners_.prefetch(player.slot, step);
   }
+  const std::uint32_t space = viewer.spaces().front();
   for (const std::uint32_t team : viewer.teams) {
-    teams_.prefetch(team, step);
+    teams_.prefetch(key_in(space, team), step);
   }
   for (const std::uint32_t group : viewer.groups) {
-    groups_.prefetch(group, step);
+    groups_.prefetch(key_in(space, group), step);
   }
 }
 

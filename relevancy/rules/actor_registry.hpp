@@ -20,6 +20,7 @@ struct Actor {
   PlayerId owner{};
   std::uint32_t team = 0;
   std::uint32_t group = 0;
+  std::uint32_t space = 0;
   ActorIndex parent = no_actor;
   ActorIndex dependency = no_actor;
   std::optional<float> cull_distance{};
@@ -27,6 +28,7 @@ struct Actor {
 };
 
 /// The actors' settings, with lookups by class, owner, team, group, parent and dependency.
+/// Those by class, team and group look within one space.
 class ActorRegistry {
  public:
   void add(ActorId id, std::uint32_t class_index);
@@ -37,6 +39,8 @@ class ActorRegistry {
   void set_team(ActorIndex actor, std::uint32_t team, bool listed);
   /// in_group() finds the actor only if `listed`.
   void set_group(ActorIndex actor, std::uint32_t group, bool listed);
+  /// Call set_team() and set_group() afterwards.
+  void set_space(ActorIndex actor, std::uint32_t space);
   void set_parent(ActorIndex actor, ActorIndex parent);
   void set_dependency(ActorIndex actor, ActorIndex dependency);
   void set_cull_distance(ActorIndex actor, std::optional<float> distance) {
@@ -54,14 +58,20 @@ class ActorRegistry {
   }
 
   using List = std::span<const ActorIndex>;
-  [[nodiscard]] List of_class(std::uint32_t class_index) const { return classes_[class_index]; }
+  [[nodiscard]] List of_class(std::uint32_t space, std::uint32_t class_index) const {
+    return classes_[key_in(space, class_index)];
+  }
   [[nodiscard]] std::uint32_t index_in_class(ActorIndex actor) const {
     return classes_.place(actor);
   }
   /// Includes the actors still owned by earlier players who had the same slot.
   [[nodiscard]] List owned_by(PlayerId player) const { return owners_[player.slot]; }
-  [[nodiscard]] List in_team(std::uint32_t team) const { return teams_[team]; }
-  [[nodiscard]] List in_group(std::uint32_t group) const { return groups_[group]; }
+  [[nodiscard]] List in_team(std::uint32_t space, std::uint32_t team) const {
+    return teams_[key_in(space, team)];
+  }
+  [[nodiscard]] List in_group(std::uint32_t space, std::uint32_t group) const {
+    return groups_[key_in(space, group)];
+  }
   [[nodiscard]] List children(ActorIndex parent) const { return children_[parent]; }
   [[nodiscard]] List dependents(ActorIndex dependency) const {
     return any_relatives() ? dependents_[dependency] : List{};

@@ -2,7 +2,7 @@
 
 namespace throng::relevancy {
 
-void Buckets::put(ActorIndex actor, std::uint32_t key) {
+void Buckets::put(ActorIndex actor, std::uint64_t key) {
   if (actor >= memberships_.size()) {
     memberships_.resize(actor + 1);
   }
@@ -34,7 +34,7 @@ void Buckets::remove(ActorIndex actor) {
   }
 }
 
-std::uint32_t Buckets::open(std::uint32_t key) {
+std::uint32_t Buckets::open(std::uint64_t key) {
   if (const std::uint32_t* known = by_key_.find(key)) {
     return *known;
   }

@@ -13,18 +13,18 @@ namespace throng::relevancy {
 class Buckets {
  public:
   /// Takes the actor out of any other list first.
-  void put(ActorIndex actor, std::uint32_t key);
+  void put(ActorIndex actor, std::uint64_t key);
   /// Does nothing if the actor is in no list. The last actor of the list moves into the gap.
   void remove(ActorIndex actor);
 
   /// Valid until the next change.
-  [[nodiscard]] std::span<const ActorIndex> operator[](std::uint32_t key) const {
+  [[nodiscard]] std::span<const ActorIndex> operator[](std::uint64_t key) const {
     const std::uint32_t* bucket = by_key_.find(key);
     return bucket != nullptr ? buckets_[*bucket].actors : std::span<const ActorIndex>{};
   }
 
   /// Cache hint, in two stages: call it with `contents`, and later with `referents`.
-  void prefetch(std::uint32_t key, PrefetchStage step) const {
+  void prefetch(std::uint64_t key, PrefetchStage step) const {
     if (step == PrefetchStage::contents) {
       by_key_.prefetch(key);
     } else if (const std::uint32_t* bucket = by_key_.find(key)) {
@@ -40,7 +40,7 @@ class Buckets {
   static constexpr std::uint32_t no_bucket = ~std::uint32_t{0};
 
   struct Bucket {
-    std::uint32_t key = 0;
+    std::uint64_t key = 0;
     std::vector<ActorIndex> actors{};
   };
 
@@ -49,10 +49,9 @@ class Buckets {
     std::uint32_t place = 0;
   };
 
-  [[nodiscard]] std::uint32_t open(std::uint32_t key);
+  [[nodiscard]] std::uint32_t open(std::uint64_t key);
 
-  /// Indices in `buckets_`. The map's key is 64 bits wide, so that no 32-bit key is its reserved
-  /// one.
+  /// Indices in `buckets_`.
   FlatMap<std::uint64_t, std::uint32_t> by_key_;
   std::vector<Bucket> buckets_;
   std::vector<std::uint32_t> spare_;  ///< Emptied buckets, which keep their memory.

@@ -105,14 +105,16 @@ void RelevancyQuery::nominate_for_viewer() {
   for (const PlayerId player : viewer_.players) {
     nominate_all(registry.owned_by(player));
   }
-  for (const std::uint32_t team : viewer_.teams) {
-    nominate_all(registry.in_team(team));
-  }
-  for (const std::uint32_t group : viewer_.groups) {
-    nominate_all(registry.in_group(group));
-  }
-  for (const std::uint32_t class_index : parts_.compiled.unindexed_classes) {
-    nominate_all(registry.of_class(class_index));
+  for (const std::uint32_t space : viewer_.spaces()) {
+    for (const std::uint32_t team : viewer_.teams) {
+      nominate_all(registry.in_team(space, team));
+    }
+    for (const std::uint32_t group : viewer_.groups) {
+      nominate_all(registry.in_group(space, group));
+    }
+    for (const std::uint32_t class_index : parts_.compiled.unindexed_classes) {
+      nominate_all(registry.of_class(space, class_index));
+    }
   }
   for (const ActorIndex actor : viewer_.shown) {
     if (registry.exists(actor)) {

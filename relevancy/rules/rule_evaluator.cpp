@@ -66,7 +66,7 @@ bool RuleEvaluator::round_robin(ActorIndex actor, float distance_squared) const 
 
 Verdict RuleEvaluator::explain(ActorIndex actor, const RuleInputs& inputs, Level outcome) const {
   if (hidden(actor)) {
-    return {Relevance::hidden};
+    return {is_apart(actor) ? Relevance::other_space : Relevance::hidden};
   }
   if (shown(actor)) {
     return {Relevance::shown};

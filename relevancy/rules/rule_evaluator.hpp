@@ -22,6 +22,7 @@ struct ActorProfile {
   bool has_position = false;
   /// The actor is in a decisive layer, and nothing but that or a show can make it relevant.
   bool by_range_alone = false;
+  bool in_first_space = true;
 };
 
 /// Read-only references to the parts of a Graph.
@@ -61,8 +62,9 @@ class RuleEvaluator {
     return parts_.compiled.classes[parts_.profiles[actor].class_index];
   }
 
+  /// By a hide, or because the actor is in another space.
   [[nodiscard]] bool hidden(ActorIndex actor) const {
-    return std::ranges::binary_search(viewer_.hidden, actor);
+    return is_apart(actor) || std::ranges::binary_search(viewer_.hidden, actor);
   }
 
   /// The value of RelevantActor::distance_squared for the actor's own position.
@@ -82,6 +84,9 @@ class RuleEvaluator {
   [[nodiscard]] Verdict explain(ActorIndex actor, const RuleInputs& inputs, Level outcome) const;
 
  private:
+  [[nodiscard]] bool is_apart(ActorIndex actor) const {
+    return !viewer_.is_in(parts_.profiles[actor].in_first_space ? 0 : parts_.registry[actor].space);
+  }
   [[nodiscard]] bool shown(ActorIndex actor) const;
   [[nodiscard]] bool owned(ActorIndex actor) const;
   [[nodiscard]] Level node_level(const Node& node, ActorIndex actor,

@@ -193,6 +193,12 @@ void GridLayer::find_cells_in_shell(Vec3 centre, float inner, float outer,
       });
 }
 
+void GridLayer::drop_repeats(std::vector<Run>& cells) {
+  std::ranges::sort(cells, [](Run a, Run b) { return a.data() < b.data(); });
+  const auto same = [](Run a, Run b) { return a.data() == b.data(); };
+  cells.erase(std::ranges::unique(cells, same).begin(), cells.end());
+}
+
 GridLayer::Address GridLayer::insert(const Entry& entry) {
   // Room is made as the layer gains actors, so that none is needed when they only move about.
   constexpr std::size_t entries_per_actor = std::size_t{1} << least_order;

@@ -70,6 +70,8 @@ class GridLayer {
   /// Appends the cells that may hold an actor from `inner` to `outer` away from `centre`.
   void find_cells_in_shell(Vec3 centre, float inner, float outer, std::vector<Run>& found) const;
 
+  static void drop_repeats(std::vector<Run>& cells);
+
   /// Calls `visit(entry)` for each entry.
   template <class Visit>
   void for_each_entry(Visit visit) const {

@@ -78,12 +78,6 @@ float stray_of(float path, float line_squared) {
   return (std::sqrt(std::max(0.F, (path * path) - line_squared)) / 2) + (path * rounding_error);
 }
 
-void drop_repeats(std::vector<Run>& cells) {
-  std::ranges::sort(cells, [](Run a, Run b) { return a.data() < b.data(); });
-  const auto same = [](Run a, Run b) { return a.data() == b.data(); };
-  cells.erase(std::ranges::unique(cells, same).begin(), cells.end());
-}
-
 }  // namespace
 
 void Grids::add(ActorIndex actor, Vec3 position) {
@@ -126,22 +120,25 @@ void Grids::end_tick() {
 
 template <class Visit>
 void Grids::for_each_grid(const Layer& layer, const Viewer& viewer, Visit visit) const {
-  const auto visit_group = [&](std::uint32_t group) {
-    if (const std::uint32_t* grid = layer.grids.find(group)) {
-      visit(grids_[*grid].cells);
+  for (const std::uint32_t space : viewer.spaces()) {
+    const auto visit_group = [&](std::uint32_t group) {
+      if (const std::uint32_t* grid = layer.grids.find(key_in(space, group))) {
+        visit(grids_[*grid].cells);
+      }
+    };
+    if (layer.by_group) {
+      std::ranges::for_each(viewer.groups, visit_group);
+    } else {
+      visit_group(0);
     }
-  };
-  if (layer.by_group) {
-    std::ranges::for_each(viewer.groups, visit_group);
-  } else {
-    visit_group(0);
   }
 }
 
 bool Grids::is_searched(ActorIndex actor, const Viewer& viewer) const {
   const Grid& grid = grids_[locations_[actor].grid];
-  return !layers_[grid.layer].by_group ||
-         std::ranges::find(viewer.groups, grid.group) != viewer.groups.end();
+  return viewer.is_in(grid.space) &&
+         (!layers_[grid.layer].by_group ||
+          std::ranges::find(viewer.groups, grid.group) != viewer.groups.end());
 }
 
 std::optional<RelevantActor> Grids::test(ActorIndex actor, const Viewer& viewer) const {
@@ -182,7 +179,7 @@ bool Grids::sweep(const Viewer& viewer, ViewerMovement movement, std::vector<Run
                                 layer.range.reach + moved, scratch);
     });
     if (layer.by_group && viewer.groups.size() > 1) {
-      drop_repeats(scratch);
+      GridLayer::drop_repeats(scratch);
     }
     const Boundary boundary{.cull = layer.range.cull * layer.range.cull,
                             .reach = layer.range.reach * layer.range.reach,
@@ -224,7 +221,7 @@ void Grids::search(const Viewer& viewer, bool decisive, std::vector<Run>& scratc
       }
     });
     if (!one_plain_viewpoint || (layer.by_group && viewer.groups.size() > 1)) {
-      drop_repeats(scratch);
+      GridLayer::drop_repeats(scratch);
     }
     if (one_plain_viewpoint) {
       const Vec3 viewpoint = viewer.viewpoints.front().position;
@@ -256,7 +253,7 @@ std::uint32_t Grids::layer_for(const LayerSpec& spec) {
 std::uint32_t Grids::grid_for(const LayerSpec& spec) {
   const std::uint32_t layer = layer_for(spec);
   const std::uint32_t group = spec.group.value_or(0);
-  if (const std::uint32_t* known = layers_[layer].grids.find(group)) {
+  if (const std::uint32_t* known = layers_[layer].grids.find(key_in(spec.space, group))) {
     return *known;
   }
   const auto spare = std::ranges::find(spare_grids_, layer,
@@ -269,7 +266,8 @@ std::uint32_t Grids::grid_for(const LayerSpec& spec) {
     spare_grids_.pop_back();
   }
   grids_[grid].group = group;
-  layers_[layer].grids.insert(group, grid);
+  grids_[grid].space = spec.space;
+  layers_[layer].grids.insert(key_in(spec.space, group), grid);
   return grid;
 }
 
@@ -284,7 +282,7 @@ void Grids::transfer(ActorIndex actor, std::uint32_t grid) {
       locations_[successor].address = location.address;
     }
     if (old.cells.empty() && grid != location.grid) {
-      layers_[old.layer].grids.erase(old.group);
+      layers_[old.layer].grids.erase(key_in(old.space, old.group));
       spare_grids_.push_back(location.grid);
     }
   }

@@ -40,7 +40,8 @@ struct SweepResult {
 };
 
 /// Every actor's position, and a layer of grids for each range at which some actors are relevant.
-/// A layer has one grid, or one for each group if its actors are seen only from within their group.
+/// In each space a layer has one grid, or one for each group if its actors are seen only from
+/// within their group.
 class Grids {
  public:
   /// Decides which grid holds an actor.
@@ -52,6 +53,7 @@ class Grids {
     bool decisive = false;
     std::optional<std::uint32_t> group{};  ///< Only the viewers in this group search the grid.
     float jump_distance = std::numeric_limits<float>::infinity();
+    std::uint32_t space = 0;
   };
 
   /// Viewers look at the grids every `interval` ticks.
@@ -137,8 +139,8 @@ class Grids {
     Range range;
     bool decisive;
     bool by_group;
-    /// Indices in `grids_`, by group, or under 0 for a layer that is not `by_group`. No grid here
-    /// is empty.
+    /// Indices in `grids_`, by the key_in() of their space and group, which is 0 unless the layer
+    /// is `by_group`. No grid here is empty.
     FlatMap<std::uint64_t, std::uint32_t> grids{};
     DisplacementBound slow_steps{};
     DisplacementBound fast_steps{};
@@ -151,6 +153,7 @@ class Grids {
     GridLayer cells;
     std::uint32_t layer = 0;
     std::uint32_t group = 0;
+    std::uint32_t space = 0;
   };
 
   struct alignas(32) ActorLocation {

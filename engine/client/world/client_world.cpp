@@ -124,6 +124,17 @@ void ClientWorld::feed(const link::QueuedMessage& message) {
   }
 }
 
+void ClientWorld::take_broadcast(wire::Bytes message, Tick tick) {
+  end_step();
+  if (broken_) {
+    return;
+  }
+  wire::BitReader reader(message);
+  events_.set_tick(protocol::read_message_head(reader, tick).tick);
+  decoder_.apply_call(nullptr, reader);
+  broken_ = !reader.ok();
+}
+
 void ClientWorld::clear(Tick tick) {
   events_.set_tick(tick);
   frame_ = {};

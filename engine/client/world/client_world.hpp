@@ -31,6 +31,8 @@ class ClientWorld {
   /// A state frame, a call, or a message on an actor's channel. Its bytes must last until poll()
   /// has nothing left to apply.
   void feed(const link::QueuedMessage& message);
+  /// Like feed(), for a call to everyone.
+  void take_broadcast(wire::Bytes message, Tick tick);
   /// The steps that follow despawn every actor.
   void clear(Tick tick);
   void set_time(Time now) { deferred_.set_time(now); }

@@ -58,12 +58,18 @@ class EventQueue {
   }
 
   detail::EventData& add(const ReplicaObject& object, const protocol::EventBox& box) {
-    detail::EventData& data = events_.emplace_back(box, object.replica).box.data();
+    detail::EventData& data = events_.emplace_back(box, &object.replica).box.data();
     data.layout = &object.layout;
     data.state = object.target.state;
     data.subobject_key = object.key;
     data.tick = tick_;
     data.actor = object.replica.id;
+    return data;
+  }
+
+  detail::EventData& add_without_actor() {
+    detail::EventData& data = events_.emplace_back(protocol::EventBox(), nullptr).box.data();
+    data.tick = tick_;
     return data;
   }
 
@@ -99,7 +105,7 @@ class EventQueue {
     }
     // Read only now, since the handler of an earlier event may have set it.
     Entry& entry = events_[next_++];
-    entry.box.data().actor_value = entry.replica->user_value;
+    entry.box.data().actor_value = entry.replica == nullptr ? 0 : entry.replica->user_value;
     return entry.box.open();
   }
 
@@ -113,7 +119,7 @@ class EventQueue {
 
  private:
   struct Entry {
-    Entry(const protocol::EventBox& event, const Replica& about) : box(event), replica(&about) {}
+    Entry(const protocol::EventBox& event, const Replica* about) : box(event), replica(about) {}
 
     protocol::EventBox box;
     const Replica* replica;

@@ -35,7 +35,7 @@ void UpdateDecoder::apply(Replica& replica, protocol::ActorMessage kind, wire::B
   } else if (!reader.check(replica.stage == Replica::Stage::alive)) {
     return;
   } else if (kind == protocol::ActorMessage::call) {
-    apply_call(replica, reader);
+    apply_call(&replica, reader);
   } else if (kind == protocol::ActorMessage::whole) {
     parts_.events.add(ReplicaObject::of(replica), EventBox(Whole{replica.id}));
   } else if (const bool paused = kind == protocol::ActorMessage::paused; paused != replica.paused) {
@@ -198,20 +198,26 @@ void UpdateDecoder::apply_subobject(Replica& replica, const protocol::SubobjectH
   }
 }
 
-void UpdateDecoder::apply_call(Replica& replica, wire::BitReader& reader) {
+void UpdateDecoder::apply_call(Replica* replica, wire::BitReader& reader) {
   const protocol::CallHead head = protocol::read_call_head(reader, layout_, false);
+  if (!reader.check(reader.ok() && (replica != nullptr || head.target == SubobjectId{}))) {
+    return;
+  }
   const schema::CallLayout& call = layout_.calls[head.call];
   void* arguments = arguments_[head.call].get();
   schema::decode(call.arguments, reader, arguments, parts_.references);
   const std::uint32_t key = head.target.key;
   if (!reader.ok() || arguments == nullptr ||
-      (key != 0 && replica.find_subobject(key) == nullptr)) {
+      (key != 0 && replica->find_subobject(key) == nullptr)) {
     return;
   }
-  detail::EventData& data = parts_.events.add(
-      key == 0 ? ReplicaObject::of(replica)
-               : ReplicaObject::of(replica, key, replica.extras->subobjects.at(key)),
-      {});
+  detail::EventData& data =
+      replica == nullptr
+          ? parts_.events.add_without_actor()
+          : parts_.events.add(
+                key == 0 ? ReplicaObject::of(*replica)
+                         : ReplicaObject::of(*replica, key, replica->extras->subobjects.at(key)),
+                {});
   data.call_type = call.arguments.held_as.key;
   data.call_layout = &call;
   data.arguments = arguments;

@@ -49,6 +49,8 @@ class UpdateDecoder {
   }
   /// `reader` stands after the update's head.
   void apply_update(Replica& replica, const protocol::UpdateHead& head, wire::BitReader& reader);
+  /// With a null `replica`, a call to everyone.
+  void apply_call(Replica* replica, wire::BitReader& reader);
   /// The replica keeps its state, which the Despawned event points to. The caller destroys it.
   void despawn(Replica& replica, DespawnReason reason);
   void add_rejection(const Replica& replica, std::string text);
@@ -65,7 +67,6 @@ class UpdateDecoder {
   void apply_subobjects(Replica& replica, wire::BitReader& reader);
   void apply_subobject(Replica& replica, const protocol::SubobjectHead& head,
                        wire::BitReader& reader);
-  void apply_call(Replica& replica, wire::BitReader& reader);
 
   const schema::Layout& layout_;
   Parts parts_;

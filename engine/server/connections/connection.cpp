@@ -118,7 +118,7 @@ void Connection::write(const WriteContext& context, ReplicationScratch& scratch,
       .tick_rate = steady_.config.server.tick_rate,
       .max_message_bytes = steady_.config.limits.server_message_bytes};
   peer_.replicator.update(replication);
-  send_notices(context);
+  send_notices(context, scratch);
   send_outbox(now);
   enforce_limits(now);
   link_.write(out, now, context.tick, [&](link::PacketBuilder& packets, std::size_t allowance) {
@@ -146,19 +146,50 @@ double Connection::take_budget_use(Time now) {
   return bytes / (seconds * steady_.config.connection.bytes_per_second);
 }
 
-void Connection::send_notices(const WriteContext& context) {
+void Connection::send_placed_changes(const PlacedActors& placed) {
+  std::vector<std::uint64_t> keys;
+  bool are_gone = true;
+  const auto flush = [&] {
+    if (!keys.empty() && are_gone) {
+      peer_.session.send(protocol::PlacedActorsDestroyed{keys});
+    } else if (!keys.empty() && peer_.session.has(protocol::open_world_feature)) {
+      peer_.session.send(protocol::PlacedActorsReturned{keys});
+    }
+    keys.clear();
+  };
+  const auto hear = [&](std::uint64_t key, bool gone) {
+    if (gone != are_gone || keys.size() == protocol::max_keys_per_message) {
+      flush();
+    }
+    are_gone = gone;
+    keys.push_back(key);
+  };
+  placed.tell(peer_.replicator.viewer(), peer_.placed, hear);
+  flush();
+}
+
+void Connection::send_notices(const WriteContext& context, ReplicationScratch& scratch) {
   ServerSession& session = peer_.session;
-  const std::span gone = context.world.placed().destroyed();
-  while (peer_.in_level && peer_.destroyed_keys_sent < gone.size()) {
-    const std::span keys = gone.subspan(
-        peer_.destroyed_keys_sent,
-        std::min(gone.size() - peer_.destroyed_keys_sent, protocol::max_keys_per_message));
-    session.send(protocol::PlacedActorsDestroyed{{keys.begin(), keys.end()}});
-    peer_.destroyed_keys_sent += keys.size();
+  if (peer_.in_level) {
+    send_placed_changes(context.world.placed());
+  }
+  const TickChanges& changes = context.world.changes();
+  const std::span broadcasts = peer_.in_level && session.has(protocol::open_world_feature)
+                                   ? changes.broadcasts()
+                                   : std::span<const QueuedCall>();
+  for (const QueuedCall& call : broadcasts) {
+    if (context.world.layout().calls[call.call].arguments.has_assets) {
+      scratch.assets.clear();
+      list_assets(context.world.layout(), changes.bytes(call), scratch.assets);
+      peer_.replicator.assets().add(scratch.assets);
+    }
   }
   ReplicatorNotices& notices = peer_.replicator.notices();
   for (const AssetId asset : peer_.replicator.assets().unsent()) {
     session.send(protocol::AssetName{asset, std::string(context.assets.name(asset))});
+  }
+  for (const QueuedCall& call : broadcasts) {
+    session.send(protocol::Broadcast{std::string(wire::as_text(changes.bytes(call)))});
   }
   if (std::exchange(notices.complete, false)) {
     session.send(protocol::FirstViewSent{});

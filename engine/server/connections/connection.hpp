@@ -39,8 +39,6 @@ struct SteadyPeer {
 
   /// Bytes per second that the client asked for, until passed to the link.
   std::optional<std::uint32_t> net_speed;
-  /// How many of PlacedActors::destroyed() the client has been sent.
-  std::size_t destroyed_keys_sent = 0;
   bool in_level = false;
   /// The number of players, leaving ones too, who still name this connection. The connection is not
   /// removed before it is 0.
@@ -55,6 +53,7 @@ struct Peer : SteadyPeer {
   link::Ending link_ending{};
   std::array<PlayerId, protocol::max_seats> seats{};
   std::optional<TicketClaims> ticket;
+  PlacedActors::Subscriptions placed;
 };
 
 /// One client, on the server. Only one thread uses it at a time.
@@ -101,7 +100,8 @@ class Connection final : private link::LinkSink {
   /// Whether to leave this tick's state unsent, because the client has gone silent.
   [[nodiscard]] bool holds_back(const WriteContext& context, Time now) const;
   void send_outbox(Time now);
-  void send_notices(const WriteContext& context);
+  void send_notices(const WriteContext& context, ReplicationScratch& scratch);
+  void send_placed_changes(const PlacedActors& placed);
   void enforce_limits(Time now);
 
   /// Like SteadyPeer, for the connection's own members.

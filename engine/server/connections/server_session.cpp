@@ -86,7 +86,7 @@ void ServerSession::greet(const protocol::Hello& hello, const LoginTerms& terms,
   }
   protocol::Challenge challenge = terms.challenge;
   challenge.protocol = std::min(hello.max_protocol, protocol::max_protocol);
-  challenge.features = hello.features & protocol::known_features;
+  challenge.features = features_ = hello.features & protocol::known_features;
   challenge.tick = tick;
   challenge.game_version = terms.game_version;
   const bool is_tool = (hello.features & protocol::tool_feature) != 0;

@@ -56,6 +56,7 @@ class ServerSession {
 
   [[nodiscard]] Stage stage() const { return stage_; }
   [[nodiscard]] std::uint32_t level_number() const { return level_number_; }
+  [[nodiscard]] bool has(std::uint64_t feature) const { return (features_ & feature) != 0; }
   [[nodiscard]] bool approved() const { return stage_ >= Stage::loading && stage_ != Stage::over; }
   [[nodiscard]] const std::optional<link::Ending>& ending() const { return ending_; }
   [[nodiscard]] link::MessageQueue& outbox() { return outbox_; }
@@ -67,6 +68,7 @@ class ServerSession {
 
   Stage stage_ = Stage::greeting;
   std::uint32_t level_number_ = 0;
+  std::uint64_t features_ = 0;
   link::MessageQueue outbox_;
   std::optional<link::Ending> ending_;
 };

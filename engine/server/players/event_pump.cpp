@@ -1,5 +1,6 @@
 #include "engine/server/players/event_pump.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -51,7 +52,7 @@ LoginTerms make_terms(const ServerConfig& config, const schema::Layout& layout) 
 
 EventPump::EventPump(const ServerConfig& config, Network& network, std::mutex& tick_lock,
                      const World& world, const Assets& assets, PlayerManager& player_manager,
-                     Inputs& inputs)
+                     Inputs& inputs, Expiry& expiry)
     : config_(config),
       network_(network),
       tick_lock_(tick_lock),
@@ -60,6 +61,7 @@ EventPump::EventPump(const ServerConfig& config, Network& network, std::mutex& t
       player_manager_(player_manager),
       players_(player_manager.players()),
       inputs_(inputs),
+      expiry_(expiry),
       terms_(make_terms(config, world.layout())) {
   for (const schema::CallLayout& call : world.layout().calls) {
     arguments_.emplace_back(call.object);
@@ -86,6 +88,8 @@ const Event* EventPump::poll() {
       event = next_message();
     } else if (const std::optional due = inputs_.next()) {
       event = read_input(*due);
+    } else if (const ActorId actor = expiry_.next()) {
+      event = make_event(EventBox(LifetimeEnded{actor}), {}, actor);
     } else {
       break;
     }
@@ -217,14 +221,33 @@ const Event* EventPump::read_call(std::uint32_t connection, wire::Bytes bytes) {
 
   // The owner may change while an honest client's call is in flight, so a call that is not allowed
   // is dropped without closing the connection.
-  const Actor* actor = world_.find(target.actor);
-  if (is_input || actor == nullptr || actor->lifecycle != Lifecycle::replicated ||
-      actor->owner.connection != connection ||
-      players_.find_present(actor->owner.player) == nullptr ||
-      (target.key != 0 && !peer.replicator.has_sent(world_, target))) {
-    return nullptr;
+  const PlayerId caller = is_input ? PlayerId{} : caller_of(connection, {index, target});
+  return players_.find_present(caller) == nullptr ? nullptr
+                                                  : make_call_event(index, caller, target);
+}
+
+PlayerId EventPump::caller_of(std::uint32_t connection, const protocol::CallHead& head) const {
+  const Peer& peer = network_.peer(connection);
+  const Actor* actor = world_.find(head.target.actor);
+  if (actor == nullptr || actor->lifecycle != Lifecycle::replicated ||
+      (head.target.key != 0 && !peer.replicator.has_sent(world_, head.target))) {
+    return {};
   }
-  return make_call_event(index, actor->owner.player, target);
+  if (actor->owner.connection == connection) {
+    return actor->owner.player;
+  }
+  if (!world_.layout().calls[head.call].from_viewers ||
+      !peer.replicator.shows(head.target.actor.slot)) {
+    return {};
+  }
+  // The game may have moved or hidden the actor in this very tick.
+  const std::uint32_t space = world_.graph().settings(head.target.actor.slot).space;
+  const auto seated = std::ranges::find_if(peer.seats, [&](PlayerId player) {
+    return player && players_[player].stage == Player::Stage::joined &&
+           players_[player].viewer_settings.space == space &&
+           !players_[player].viewer_settings.hidden.contains(head.target.actor);
+  });
+  return seated == peer.seats.end() ? PlayerId{} : *seated;
 }
 
 const Event* EventPump::read_input(const Inputs::Due& due) {
@@ -262,7 +285,7 @@ const Event* EventPump::make_event(const EventBox& box, PlayerId player, ActorId
   const Actor* subject = world_.find(actor);
   data.tick = tick_;
   data.player = player;
-  data.player_value = players_[player].user_value;
+  data.player_value = player ? players_[player].user_value : 0;
   data.actor = actor;
   data.actor_value = subject == nullptr ? 0 : subject->user_value;
   return event_.open();

@@ -9,19 +9,20 @@
 #include "engine/schema/object.hpp"
 #include "engine/server/input/inputs.hpp"
 #include "engine/server/players/player_manager.hpp"
+#include "engine/server/world/expiry.hpp"
 
 namespace throng::server {
 
 /// Makes the one stream of events that Server::poll() gives: what has happened to players, each
-/// connection's messages in turn, and then the inputs that are due. It belongs to the game's
-/// thread.
+/// connection's messages in turn, the inputs that are due, and then the lifetimes that end. It
+/// belongs to the game's thread.
 ///
 /// A message is decoded only when the game comes to it, and is checked against the world as it is
 /// then. So no event names something that the handler of an earlier one has removed.
 class EventPump {
  public:
   EventPump(const ServerConfig& config, Network& network, std::mutex& tick_lock, const World& world,
-            const Assets& assets, PlayerManager& player_manager, Inputs& inputs);
+            const Assets& assets, PlayerManager& player_manager, Inputs& inputs, Expiry& expiry);
 
   /// Call after Network::read().
   void begin_tick(Tick tick);
@@ -42,6 +43,8 @@ class EventPump {
   void read_control(std::uint32_t connection, wire::Bytes bytes);
   [[nodiscard]] std::uint8_t epoch_of(std::uint32_t connection, std::uint32_t actor_channel) const;
   [[nodiscard]] const Event* read_call(std::uint32_t connection, wire::Bytes bytes);
+  /// Who makes a call that the connection has sent, or none if it may not.
+  [[nodiscard]] PlayerId caller_of(std::uint32_t connection, const protocol::CallHead& head) const;
   /// An input that its codec refuses ends its connection.
   [[nodiscard]] const Event* read_input(const Inputs::Due& due);
   const Event* make_call_event(std::uint32_t index, PlayerId player, SubobjectId target);
@@ -55,6 +58,7 @@ class EventPump {
   PlayerManager& player_manager_;
   Players& players_;
   Inputs& inputs_;
+  Expiry& expiry_;
   LoginTerms terms_;
 
   Tick tick_ = 0;

@@ -210,7 +210,7 @@ void PlayerManager::travel(std::string_view level) {
       continue;
     }
     Peer& peer = network_.peer(player.connection);
-    peer.destroyed_keys_sent = 0;
+    peer.placed = {};
     if (std::exchange(peer.in_level, false)) {
       peer.replicator.stop();
       peer.session.unload();

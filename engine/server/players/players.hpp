@@ -26,6 +26,7 @@ struct ViewerSettings {
   ActorSet hidden{};
   ActorSet paused{};
   PlayerId spectating{};
+  std::uint32_t space = 0;
 };
 
 struct Player {

@@ -68,8 +68,8 @@ void ViewerUpdater::apply() {
     scratch_.viewpoints.clear();
     scratch_.seat_players.clear();
     viewer.players.clear();
-    const std::array lists{&viewer.teams, &viewer.groups, &viewer.shown, &viewer.hidden,
-                           &scratch_.paused};
+    const std::array lists{&viewer.teams,  &viewer.groups,   &viewer.shown,
+                           &viewer.hidden, &scratch_.paused, &viewer.listed_spaces};
     std::ranges::for_each(lists, [](std::vector<std::uint32_t>* list) { list->clear(); });
 
     Peer& peer = network_.peer(connection);
@@ -92,6 +92,9 @@ void ViewerUpdater::apply() {
       std::ranges::sort(*list);
       list->erase(std::ranges::unique(*list).begin(), list->end());
     }
+    if (viewer.listed_spaces.size() == 1 && viewer.is_in(0)) {
+      viewer.listed_spaces.clear();
+    }
     if (peer.session.ending()) {
       peer.replicator.on_players_left();
     } else {
@@ -106,6 +109,7 @@ void ViewerUpdater::add_player(PlayerId id) {
   relevancy::Viewer& viewer = scratch_.viewer;
   viewer.players.push_back(id);
   scratch_.seat_players.push_back(id);
+  viewer.listed_spaces.push_back(viewer_settings.space);
   if (viewer_settings.team != 0) {
     viewer.teams.push_back(viewer_settings.team);
   }

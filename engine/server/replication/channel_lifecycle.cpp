@@ -109,7 +109,8 @@ void ChannelLifecycle::on_irrelevant(std::uint32_t channel) {
   }
   // That a hidden actor was destroyed is not for this client to know.
   const bool destroyed = context_.world.actor(actor).lifecycle == Lifecycle::pending_destroy &&
-                         !std::ranges::binary_search(viewer.hidden, actor);
+                         !std::ranges::binary_search(viewer.hidden, actor) &&
+                         viewer.is_in(graph_.settings(actor).space);
   channels_.set(channel, ChannelState::reopen, false);
   if (destroyed && context_.world.relevancy().has_custom_nodes()) {
     // Custom nodes fail every destroyed actor unasked, so keep the channel for the last calls.

@@ -118,6 +118,13 @@ bool ConnectionReplicator::has_sent(const World& world, SubobjectId target) cons
          subobject->visible_with(channels_.access(*channel).rights);
 }
 
+bool ConnectionReplicator::shows(ActorIndex actor) const {
+  const std::optional channel = channels_.find(actor);
+  return channel && channels_.in(*channel, &ChannelSets::spawn_sent) &&
+         !channels_.has(*channel,
+                        ChannelState::ended | ChannelState::any_pause | ChannelState::rejected);
+}
+
 double ConnectionReplicator::longest_wait(const World& world) const {
   constexpr auto one_tick = static_cast<std::int32_t>(relevancy::subticks);
   std::int32_t longest = 0;

@@ -48,6 +48,8 @@ class ConnectionReplicator {
   [[nodiscard]] bool stopped() const { return !running_ && channels_.taken() == 0; }
   /// Whether the client has been sent the actor, or with a key that subobject of it.
   [[nodiscard]] bool has_sent(const World& world, SubobjectId target) const;
+  /// Whether the client has been sent the actor, and is being sent its changes.
+  [[nodiscard]] bool shows(ActorIndex actor) const;
   [[nodiscard]] bool has_named(AssetId asset) const { return assets_.has(asset); }
   [[nodiscard]] std::size_t deferred_bytes() const { return calls_.deferred_bytes(); }
   /// The longest wait, in ticks, among the updates that were due and were not sent in the last

@@ -67,7 +67,7 @@ bool RelevantSet::set_viewers(const Viewers& viewers) {
   const bool new_rights = old.players != next.players || old.teams != next.teams ||
                           viewers_.seat_players != viewers.seat_players;
   gather_now_ = gather_now_ || new_rights || old.groups != next.groups || old.shown != next.shown ||
-                old.hidden != next.hidden;
+                old.hidden != next.hidden || old.listed_spaces != next.listed_spaces;
   viewers_ = viewers;
   return new_rights;
 }

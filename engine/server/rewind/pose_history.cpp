@@ -160,6 +160,28 @@ protocol::Placement PoseHistory::local_at(ActorId actor, Tick tick) const {
   return placement(last_up_to(entries, tick, [](const Entry& one) { return one.tick; }));
 }
 
+std::optional<PoseHistory::Ball> PoseHistory::bounds(ActorId actor,
+                                                     double extrapolation_ticks) const {
+  const Track& track = *tracks_[actor.slot];
+  for (std::size_t index = 0; index < track.changes.size(); ++index) {
+    if (track.changes[index].update.parent) {
+      return std::nullopt;
+    }
+  }
+  const auto distance = [](const protocol::Point& from, const protocol::Point& to) {
+    return std::abs(to[0] - from[0]) + std::abs(to[1] - from[1]) + std::abs(to[2] - from[2]);
+  };
+  const protocol::Point& centre = track.entries[track.entries.size() - 1].position;
+  double furthest = 0;
+  double longest_step = 0;
+  for (std::size_t index = 0; index + 1 < track.entries.size(); ++index) {
+    const protocol::Point& position = track.entries[index].position;
+    furthest = std::max(furthest, distance(position, centre));
+    longest_step = std::max(longest_step, distance(position, track.entries[index + 1].position));
+  }
+  return Ball{.centre = centre, .radius = furthest + (longest_step * extrapolation_ticks)};
+}
+
 std::optional<protocol::Placement> PoseHistory::world_at(ActorId actor, Tick tick,
                                                          bool& jumped) const {
   protocol::Placement placement;

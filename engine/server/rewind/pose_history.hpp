@@ -28,11 +28,18 @@ class PoseHistory {
     return actor && actor.slot < tracks_.size() && tracks_[actor.slot] &&
            tracks_[actor.slot]->generation == actor.generation;
   }
-  // These two are for an actor that it has().
+  // These three are for an actor that it has().
   /// What an update of that tick said, besides the pose.
   [[nodiscard]] protocol::MotionTrack::Update update_at(ActorId actor, Tick tick) const;
   /// In the frame of the parent that it had then.
   [[nodiscard]] protocol::Placement local_at(ActorId actor, Tick tick) const;
+  struct Ball {
+    protocol::Point centre{};
+    double radius = 0;
+  };
+  /// Holds every place where a client that extrapolates for so many ticks can have drawn the actor.
+  /// Nothing if it has been attached.
+  [[nodiscard]] std::optional<Ball> bounds(ActorId actor, double extrapolation_ticks) const;
   /// In the world, between two ticks.
   [[nodiscard]] std::optional<protocol::Placement> world_at(ActorId actor, double tick) const;
 

@@ -1,4 +1,6 @@
 // The public Server: teleports, and what a player saw.
+#include "engine/server/rewind/server_rewind.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -46,8 +48,11 @@ ClientTime client_time_of(detail::ServerCore& core, PlayerId player, std::uint32
           .earliest = earliest};
 }
 
-std::optional<protocol::Placement> find_drawn(detail::ServerCore& core, ActorId actor,
-                                              PlayerId player, std::optional<double> shown_at) {
+}  // namespace
+
+std::optional<protocol::Placement> server::find_drawn(detail::ServerCore& core, ActorId actor,
+                                                      PlayerId player,
+                                                      std::optional<double> shown_at) {
   const server::World& world = core.world();
   const server::Actor& found = core.require(actor, "rewind");
   const server::Player& viewer = core.require(player, "rewind");
@@ -85,8 +90,6 @@ std::optional<protocol::Placement> find_drawn(detail::ServerCore& core, ActorId 
                                    : core.history().world_at(actor, std::max(*shown, oldest));
 }
 
-}  // namespace
-
 void Server::teleport(ActorId actor) {
   core_->require_replicated(actor, "teleport");
   server::World& world = core_->world();
@@ -96,13 +99,13 @@ void Server::teleport(ActorId actor) {
 
 std::optional<Pose> Server::rewind(ActorId actor, PlayerId player,
                                    std::optional<double> shown_at) const {
-  const std::optional drawn = find_drawn(*core_, actor, player, shown_at);
+  const std::optional drawn = server::find_drawn(*core_, actor, player, shown_at);
   return drawn ? std::optional(protocol::to_pose(*drawn)) : std::nullopt;
 }
 
 std::optional<PrecisePose> Server::precise_rewind(ActorId actor, PlayerId player,
                                                   std::optional<double> shown_at) const {
-  const std::optional drawn = find_drawn(*core_, actor, player, shown_at);
+  const std::optional drawn = server::find_drawn(*core_, actor, player, shown_at);
   return drawn ? std::optional(protocol::to_precise_pose(*drawn)) : std::nullopt;
 }
 

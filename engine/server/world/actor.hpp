@@ -68,6 +68,12 @@ struct Actor {
   bool overridden = false;  ///< Some player's ViewerSettings name, or once named, the actor.
   /// The greatest lag of `sent` that the actor's SharedUpdate should serve. It falls over time.
   std::uint8_t wanted_lag = 0;
+  bool outlives_owner = false;
+  bool lasting = false;  ///< It has an id in LastingActors.
+  /// A WorldSaver has its present fields and settings. Each change clears this.
+  bool saved = false;
+  /// The SearchIndex has the slot as it now is. Each edit clears this, and so does a new actor.
+  bool indexed = false;
   Tick spawned_at = 0;  ///< 0 until the actor is first encoded.
   std::unique_ptr<Extras> extras{};
   Owner owner{};

@@ -14,7 +14,7 @@ Subobject* find_unless_leaving(const Actor& actor, std::uint32_t key) {
 
 }  // namespace
 
-ActorTable::ActorTable(const schema::Layout& layout) {
+ActorTable::ActorTable(const schema::Layout& layout) : by_row_(layout.classes.size()) {
   for (const schema::ClassLayout& entry : layout.classes) {
     stores_.push_back(std::make_unique<ObjectStore>(entry));
   }
@@ -49,10 +49,14 @@ ActorIndex ActorTable::add(const SpawnRequest& request) {
                     .row = row,
                     .lifecycle = Lifecycle::replicated,
                     .temporary = request.temporary,
+                    .indexed = actors_[index].indexed,
                     .archetype = request.placed_key == 0 ? request.archetype : 0};
   if (request.placed_key != 0) {
     extras(index).placed_key = request.placed_key;
   }
+  std::vector<ActorIndex>& rows = by_row_[request.class_index];
+  rows.resize(std::max<std::size_t>(rows.size(), row + 1), no_actor);
+  rows[row] = index;
   edit(index);
   return index;
 }
@@ -63,8 +67,24 @@ void ActorTable::remove(ActorIndex index) {
     actor.extras->subobjects.release_all(stores_);
   }
   stores_[actor.class_index]->release(actor.row);
+  by_row_[actor.class_index][actor.row] = no_actor;
+  unindex(index);
   actor = {.generation = actor.generation};
   free_.push_back(index);
+}
+
+std::span<const ActorIndex> ActorTable::take_unindexed() {
+  std::size_t count = unindexed_count_.exchange(0);
+  const auto first_new = static_cast<ActorIndex>(unindexed_.size());
+  unindexed_.resize(actors_.size());
+  for (ActorIndex index = first_new; index < index_limit(); ++index) {
+    unindexed_[count++] = index;
+  }
+  const std::span taken = std::span(unindexed_).first(count);
+  for (const ActorIndex index : taken) {
+    actors_[index].indexed = true;
+  }
+  return taken;
 }
 
 void* ActorTable::edit(ActorIndex index, Subobject& subobject) {
@@ -102,6 +122,12 @@ const Subobject* ActorTable::find_subobject(ActorIndex index, std::uint32_t key)
 
 Subobject* ActorTable::find_subobject(ActorIndex index, std::uint32_t key) {
   return find_unless_leaving(actors_[index], key);
+}
+
+std::vector<ActorId> ActorTable::ids(std::span<const ActorIndex> indices) const {
+  std::vector<ActorId> list(indices.size());
+  std::ranges::transform(indices, list.begin(), [&](ActorIndex index) { return id(index); });
+  return list;
 }
 
 Extras& ActorTable::extras(ActorIndex index) {

@@ -16,6 +16,7 @@ struct SpawnRequest {
   std::uint32_t archetype = 0;  ///< Counts from 1; 0 is none.
   std::uint64_t placed_key = 0;
   bool temporary = false;
+  std::uint32_t space = 0;
 };
 
 /// Every actor by its index, with the game's structs, and the list of those that were edited.
@@ -36,6 +37,8 @@ class ActorTable {
       actor.edited = true;
       edited_[edited_count_.fetch_add(1, std::memory_order_relaxed)] = index;
     }
+    actor.saved = false;
+    unindex(index);
     return stores_[actor.class_index]->state(actor.row);
   }
   void* edit(ActorIndex index, Subobject& subobject);
@@ -57,6 +60,29 @@ class ActorTable {
   /// What take_edited() last returned. Valid until the next edit.
   [[nodiscard]] std::span<const ActorIndex> taken() const { return {edited_.data(), taken_count_}; }
 
+  /// Lists the actor for take_unindexed(), if it was indexed. As safe as edit().
+  void unindex(ActorIndex index) {
+    if (actors_[index].indexed) [[unlikely]] {
+      actors_[index].indexed = false;
+      unindexed_[unindexed_count_.fetch_add(1, std::memory_order_relaxed)] = index;
+    }
+  }
+  /// For the SearchIndex: the slots that are new or edited since the last call, which count as
+  /// indexed from now on. Valid until the next edit.
+  [[nodiscard]] std::span<const ActorIndex> take_unindexed();
+
+  /// By row of the class's store: its actor, or `no_actor`. Those that are being destroyed are
+  /// here.
+  [[nodiscard]] std::span<const ActorIndex> of_class(std::uint32_t class_index) const {
+    return by_row_[class_index];
+  }
+  [[nodiscard]] const void* state(ActorIndex index) const {
+    return stores_[actors_[index].class_index]->state(actors_[index].row);
+  }
+  [[nodiscard]] const schema::ClassLayout& layout_of(ActorIndex index) const {
+    return stores_[actors_[index].class_index]->layout();
+  }
+
   /// Null unless the actor exists for the game.
   [[nodiscard]] const Actor* find(ActorId id) const {
     const Actor* actor = id.slot < actors_.size() ? &actors_[id.slot] : nullptr;
@@ -74,6 +100,7 @@ class ActorTable {
   [[nodiscard]] ActorId id(ActorIndex index) const {
     return index == no_actor ? ActorId{} : ActorId{index, actors_[index].generation};
   }
+  [[nodiscard]] std::vector<ActorId> ids(std::span<const ActorIndex> indices) const;
   /// Allocates the actor's Extras on first use.
   [[nodiscard]] Extras& extras(ActorIndex index);
   [[nodiscard]] const Stores& stores() const { return stores_; }
@@ -97,6 +124,9 @@ class ActorTable {
   std::vector<ActorIndex> edited_;    ///< Has room for every actor, so that edit() never grows it.
   std::atomic<std::size_t> edited_count_ = 0;
   std::size_t taken_count_ = 0;
+  std::vector<std::vector<ActorIndex>> by_row_;  ///< By class.
+  std::vector<ActorIndex> unindexed_;            ///< Has room for every slot that was ever indexed.
+  std::atomic<std::size_t> unindexed_count_ = 0;
 };
 
 }  // namespace throng::server

@@ -50,6 +50,7 @@ void Audiences::set_switch(ActorIndex index, unsigned number, bool on) {
   const std::uint8_t old = extras == nullptr ? 0 : extras->switches;
   if (const std::uint8_t switches = with_bit(old, number, on); switches != old) {
     actors_.extras(index).switches = switches;
+    actors_[index].saved = false;
     changes_.add(index, TickChanges::recheck);
   }
 }

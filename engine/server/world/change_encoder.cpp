@@ -174,10 +174,7 @@ void ChangeEncoder::merge(std::vector<ActorIndex> Worker::* list, Use use) {
 void ChangeEncoder::update_graph() {
   merge(&Worker::attached, [&](std::vector<ActorIndex>& attached) {
     // All that is attached to a changed actor, however deep, has moved with it.
-    for (std::size_t item = 0; item < attached.size(); ++item) {
-      const std::vector<ActorIndex>& children = actors_.extras(attached[item]).attachment.children;
-      attached.insert(attached.end(), children.begin(), children.end());
-    }
+    hierarchy_.add_attached(attached);
     std::ranges::sort(attached);
     attached.erase(std::ranges::unique(attached).begin(), attached.end());
     for (const ActorIndex index : attached) {

@@ -14,6 +14,20 @@ bool Hierarchy::descends(ActorIndex index, ActorIndex ancestor, Tree tree) const
   return index == ancestor;
 }
 
+void Hierarchy::add_attached(std::vector<ActorIndex>& list, std::size_t first) const {
+  for (std::size_t item = first; item < list.size(); ++item) {
+    const std::span more = children(list[item], &Extras::attachment);
+    list.insert(list.end(), more.begin(), more.end());
+  }
+}
+
+bool Hierarchy::outlives_owner(ActorIndex index) const {
+  while (index != no_actor && !actors_[index].outlives_owner) {
+    index = parent(index, &Extras::ownership);
+  }
+  return index != no_actor;
+}
+
 void Hierarchy::set_parent(ActorIndex index, ActorIndex parent, Tree tree) {
   if (const ActorIndex old_parent = this->parent(index, tree); old_parent != no_actor) {
     // Searched from the back, which is where the callers that empty a list take from.
@@ -135,15 +149,18 @@ void Hierarchy::detach(ActorIndex index) {
   if (parent(index, &Extras::attachment) == no_actor) {
     return;
   }
-  const schema::ClassLayout& layout = actors_.stores()[actors_[index].class_index]->layout();
-  void* state = actors_.edit(index);
+  to_world_frame(index, actors_.edit(index));
+  attach(index, no_actor);
+}
+
+void Hierarchy::to_world_frame(ActorIndex index, void* state) const {
+  const schema::ClassLayout& layout = actors_.layout_of(index);
   protocol::store_local_position(layout, state, world_position(index));
   for (ActorIndex above = parent(index, &Extras::attachment); above != no_actor;
        above = parent(above, &Extras::attachment)) {
     const ObjectStore& store = *actors_.stores()[actors_[above].class_index];
     protocol::rotate_by_parent(layout, state, store.layout(), store.state(actors_[above].row));
   }
-  attach(index, no_actor);
 }
 
 void Hierarchy::detach_all(ActorIndex index) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -39,6 +40,8 @@ class Hierarchy {
   void detach(ActorIndex index);
   /// Detaches the actor from its parent, and its children from it.
   void detach_all(ActorIndex index);
+  /// Turns the position and rotation in `state`, the actor's or a copy, into the world's.
+  void to_world_frame(ActorIndex index, void* state) const;
   [[nodiscard]] protocol::Point world_position(ActorIndex index) const;
 
   /// `no_actor` for a root.
@@ -46,6 +49,14 @@ class Hierarchy {
     const Extras* extras = actors_[index].extras.get();
     return extras == nullptr ? no_actor : (extras->*tree).parent;
   }
+  [[nodiscard]] std::span<const ActorIndex> children(ActorIndex index, Tree tree) const {
+    const Extras* extras = actors_[index].extras.get();
+    return extras == nullptr ? std::span<const ActorIndex>() : (extras->*tree).children;
+  }
+  /// Appends all that is attached to the list's actors from `first` on, however deep.
+  void add_attached(std::vector<ActorIndex>& list, std::size_t first = 0) const;
+  /// Whether the actor, or one that owns it, stays when its player leaves.
+  [[nodiscard]] bool outlives_owner(ActorIndex index) const;
   /// Whether `ancestor` is the actor, or is reached from it by parents.
   [[nodiscard]] bool descends(ActorIndex index, ActorIndex ancestor, Tree tree) const;
 

@@ -18,7 +18,7 @@ std::vector<relevancy::ClassDescription> describe_classes(const schema::Layout& 
 
 }  // namespace
 
-RelevancyIndex::RelevancyIndex(const ActorTable& actors, TickChanges& changes,
+RelevancyIndex::RelevancyIndex(ActorTable& actors, TickChanges& changes,
                                const schema::Layout& layout, const Policy& policy,
                                std::uint32_t tick_rate)
     : actors_(actors),

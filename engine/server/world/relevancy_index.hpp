@@ -13,7 +13,7 @@ namespace throng::server {
 class RelevancyIndex {
  public:
   /// `policy` must have passed check_config().
-  RelevancyIndex(const ActorTable& actors, TickChanges& changes, const schema::Layout& layout,
+  RelevancyIndex(ActorTable& actors, TickChanges& changes, const schema::Layout& layout,
                  const Policy& policy, std::uint32_t tick_rate);
 
   void set_policy(const Policy& policy);
@@ -22,6 +22,7 @@ class RelevancyIndex {
   void change(ActorIndex index, Apply apply) {
     if (actors_[index].lifecycle != Lifecycle::torn_off) {
       apply(graph_);
+      actors_[index].saved = false;
       changes_.add(index, TickChanges::relevancy_change);
     }
   }
@@ -38,7 +39,7 @@ class RelevancyIndex {
   /// The policy that this returns fails such actors without asking the game's nodes about them.
   [[nodiscard]] Policy skipping_destroyed(Policy policy) const;
 
-  const ActorTable& actors_;
+  ActorTable& actors_;
   TickChanges& changes_;
   relevancy::Graph graph_;
   bool has_custom_nodes_;

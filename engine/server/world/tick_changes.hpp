@@ -67,6 +67,11 @@ class TickChanges {
     }
   }
 
+  void add_broadcast(std::uint32_t call, wire::Bytes bytes) {
+    broadcasts_.push_back({.call = call, .first_byte = call_bytes_.size(), .size = bytes.size()});
+    call_bytes_.insert(call_bytes_.end(), bytes.begin(), bytes.end());
+  }
+
   void clear(ActorTable& actors) {
     for (const ActorIndex actor : actors_) {
       flags_[actor] = 0;
@@ -79,6 +84,7 @@ class TickChanges {
     relevancy_changes_.clear();
     owner_calls_.clear();
     calls_.clear();
+    broadcasts_.clear();
     call_bytes_.clear();
   }
 
@@ -89,6 +95,8 @@ class TickChanges {
   /// The calls to owners. Such a call flags no actor, since it concerns one connection alone.
   [[nodiscard]] std::span<const OwnerCall> owner_calls() const { return owner_calls_; }
   [[nodiscard]] std::span<const QueuedCall> calls() const { return calls_; }
+  /// The calls to everyone, which are on no actor.
+  [[nodiscard]] std::span<const QueuedCall> broadcasts() const { return broadcasts_; }
   [[nodiscard]] const QueuedCall& call(std::uint32_t number) const { return calls_[number]; }
   [[nodiscard]] wire::Bytes bytes(const QueuedCall& call) const {
     return std::span(call_bytes_).subspan(call.first_byte, call.size);
@@ -100,6 +108,7 @@ class TickChanges {
   std::vector<ActorIndex> relevancy_changes_;
   std::vector<OwnerCall> owner_calls_;
   std::vector<QueuedCall> calls_;
+  std::vector<QueuedCall> broadcasts_;
   std::vector<std::byte> call_bytes_;
 };
 

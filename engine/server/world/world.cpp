@@ -12,18 +12,22 @@ World::World(const schema::Layout& layout, const Policy& policy, std::uint32_t t
       relevancy_(actors_, changes_, layout, policy, tick_rate),
       hierarchy_(actors_, changes_, relevancy_),
       audiences_(actors_, changes_, relevancy_),
+      placed_(relevancy_.graph()),
       encoder_(layout, {actors_, changes_, hierarchy_, holders_, relevancy_.graph()}, workers) {}
 
 ActorId World::spawn(const SpawnRequest& request) {
   const ActorIndex index = actors_.add(request);
   ++count_;
   encoder_.on_spawned(index);
+  const Vec3 position = protocol::to_vec3(
+      protocol::local_position(layout_.classes[request.class_index], actors_.edit(index)));
   if (request.placed_key != 0) {
-    placed_.add(request.placed_key);
+    placed_.add(request.placed_key, {position, request.space, request.class_index});
   }
-  const protocol::Point position =
-      protocol::local_position(layout_.classes[request.class_index], actors_.edit(index));
-  relevancy_.graph().add(actors_.id(index), request.class_index, protocol::to_vec3(position));
+  relevancy_.graph().add(actors_.id(index), request.class_index, position);
+  if (request.space != 0) {
+    relevancy_.graph().set_space(index, request.space);
+  }
   holders_.reserve_actors(actors_.index_limit());
   changes_.reserve_actors(actors_.index_limit());
   changes_.add(index, TickChanges::relevancy_change);
@@ -42,13 +46,35 @@ void World::destroy(ActorIndex index) {
   retire(index, Lifecycle::pending_destroy);
   --count_;
   hierarchy_.remove_from_ownership(index);
+  lifetimes_.clear(index);
 }
 
 void World::destroy_owned(PlayerId player) {
+  for (const ActorIndex index : hierarchy_.owned_by(player)) {
+    if (actors_[index].outlives_owner &&
+        !hierarchy_.outlives_owner(hierarchy_.parent(index, &Extras::ownership))) {
+      hierarchy_.set_owner(index, Owner{});
+    }
+  }
   // Listed first, since destroying an owner leaves what it owns without one.
   for (const ActorIndex index : hierarchy_.owned_by(player)) {
     destroy(index);
   }
+}
+
+std::vector<ActorIndex> World::set_space(ActorIndex index, std::uint32_t space) {
+  if (graph().settings(index).space == space) {
+    return {};
+  }
+  std::vector moved{index};
+  hierarchy_.add_attached(moved);
+  for (const ActorIndex each : moved) {
+    relevancy_.change(each, [&](relevancy::Graph& graph) { graph.set_space(each, space); });
+  }
+  if (actors_.layout_of(index).position) {
+    hierarchy_.attach(index, hierarchy_.parent(index, &Extras::attachment));  // A teleport.
+  }
+  return moved;
 }
 
 void World::tear_off(ActorIndex index) {
@@ -62,7 +88,8 @@ void World::retire(ActorIndex index, Lifecycle lifecycle) {
   Actor& actor = actors_[index];
   hierarchy_.detach_all(index);
   if (actor.extras && actor.extras->placed_key != 0 && actor.lifecycle == Lifecycle::replicated) {
-    placed_.on_destroyed(actor.extras->placed_key);
+    placed_.on_destroyed(actor.extras->placed_key,
+                         graph().settings(index).cull_distance.has_value());
   }
   if (actor.lifecycle != Lifecycle::tearing_off) {
     retiring_.push_back(index);
@@ -87,6 +114,7 @@ void World::remove_subobject(ActorIndex index, std::uint32_t key) {
   // A call may need this tick's state sent ahead of it, and that state must still hold its target.
   if (actors_[index].first_call != no_call) {
     actors_.extras(index).subobjects.mark_leaving(key);
+    actors_.edit(index);
     late_removals_.push_back({.actor = actors_.id(index), .key = key});
   } else {
     actors_.remove_subobject(index, key);
@@ -119,6 +147,7 @@ void World::index_changes() {
 
 bool World::end_tick() {
   changes_.clear(actors_);
+  placed_.end_tick();
   for (const auto [actor, key] : late_removals_) {
     if (find(actor) != nullptr) {
       actors_.remove_subobject(actor.slot, key);

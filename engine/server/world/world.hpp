@@ -12,6 +12,7 @@
 #include "engine/server/world/change_encoder.hpp"
 #include "engine/server/world/change_routes.hpp"
 #include "engine/server/world/hierarchy.hpp"
+#include "engine/server/world/lifetimes.hpp"
 #include "engine/server/world/placed_actors.hpp"
 #include "engine/server/world/relevancy_index.hpp"
 #include "engine/server/world/tick_changes.hpp"
@@ -33,7 +34,10 @@ class World {
   void destroy(ActorIndex index);
   /// `hook` runs at the start of each destroy(), while the actor still exists for the game.
   void set_destroy_hook(std::function<void(ActorIndex)> hook) { destroy_hook_ = std::move(hook); }
+  /// Those that outlive their owner are left without one.
   void destroy_owned(PlayerId player);
+  /// Moves the actor and all that is attached to it. Returns those whose space has changed.
+  std::vector<ActorIndex> set_space(ActorIndex index, std::uint32_t space);
   void tear_off(ActorIndex index);
   /// Returns the new subobject's key.
   std::uint32_t add_subobject(ActorIndex index, const Subobject& subobject, const void* state);
@@ -43,6 +47,9 @@ class World {
 
   void queue_call(ActorIndex index, const QueuedCall& call, wire::Bytes bytes) {
     changes_.add_call(index, actors_[index], call, bytes);
+  }
+  void queue_broadcast(std::uint32_t call, wire::Bytes bytes) {
+    changes_.add_broadcast(call, bytes);
   }
   void force_update(ActorIndex index) { changes_.add(index, TickChanges::forced); }
 
@@ -66,6 +73,8 @@ class World {
   [[nodiscard]] Audiences& audiences() { return audiences_; }
   [[nodiscard]] const PlacedActors& placed() const { return placed_; }
   [[nodiscard]] PlacedActors& placed() { return placed_; }
+  [[nodiscard]] Lifetimes& lifetimes() { return lifetimes_; }
+  [[nodiscard]] const Lifetimes& lifetimes() const { return lifetimes_; }
   [[nodiscard]] const ChangeEncoder& encoder() const { return encoder_; }
   [[nodiscard]] ChangeEncoder& encoder() { return encoder_; }
 
@@ -90,6 +99,7 @@ class World {
   Hierarchy hierarchy_;
   Audiences audiences_;
   PlacedActors placed_;
+  Lifetimes lifetimes_;
   ActorHolders holders_;
   ChangeRoutes routes_;
   ChangeEncoder encoder_;

@@ -42,6 +42,7 @@ function reasonFor({ relevance, node }) {
     out_of_range: "It is past the cull distance and the margin.",
     no_node: "None of its nodes has it for this player.",
     not_required: `The required node “${node}” keeps it out.`,
+    other_space: "It is in another space than the player.",
     not_nearest: "Enough others of its class are nearer.",
     torn_off: "It is torn off.",
   };

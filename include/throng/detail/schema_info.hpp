@@ -108,6 +108,7 @@ struct CallInfo {
   std::vector<TypeKey> on_structs{};
   std::vector<ClassId> on_classes{};
   bool finite = false;
+  bool from_viewers = false;
 };
 
 struct ChannelInfo {

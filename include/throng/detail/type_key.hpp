@@ -24,6 +24,12 @@ constexpr TypeKey type_key() {
   return &TypeTag<std::remove_cv_t<T>>::address;
 }
 
+/// Null for `void`, which stands for any type.
+template <class T>
+constexpr TypeKey type_key_or_any() {
+  return std::is_void_v<T> ? nullptr : type_key<T>();
+}
+
 /// A struct, or one of its bases, and where that lies in it.
 struct TypeView {
   TypeKey key = nullptr;
