@@ -3,6 +3,6 @@ throng_sources(throng_client
   connection/client_connection.cpp connection/client_session.cpp connection/schema_fetch.cpp
   interpolation/client_clocks.cpp interpolation/interpolation_buffer.cpp
   interpolation/interpolator.cpp
-  prediction/angle_ranges.cpp prediction/reconcile.cpp
+  prediction/angle_ranges.cpp prediction/predicted_poses.cpp prediction/reconcile.cpp
   world/client_world.cpp world/deferred_messages.cpp world/reference_tracker.cpp
   world/replica_store.cpp world/update_decoder.cpp)

@@ -222,6 +222,10 @@ const Event* ClientCore::open_notice(const link::QueuedMessage& message) {
         world_->set_render_time(clocks_.render_time());
       }
       return nullptr;
+    case Notice::link_lost:
+      return show(LinkLost{.player = players_[0]}, players_[0]);
+    case Notice::link_resumed:
+      return show(LinkResumed{.player = players_[0]}, players_[0]);
     default:
       pending_disconnect_ = message;
       if (world_) {
@@ -237,6 +241,7 @@ const Event* ClientCore::open_control(const link::QueuedMessage& queued) {
   if (const auto* welcome = std::get_if<protocol::Welcome>(message)) {
     level_number_ = welcome->level_number;
     world_->level().clear();
+    world_->set_view_complete(false);
     return show(LoadLevel{welcome->level});
   }
   if (const auto* entered = std::get_if<protocol::Entered>(message)) {
@@ -258,8 +263,13 @@ const Event* ClientCore::open_control(const link::QueuedMessage& queued) {
     placed_are_gone_ = false;
   } else if (const auto* broadcast = std::get_if<protocol::Broadcast>(message)) {
     world_->take_broadcast(wire::as_bytes(broadcast->message), queued.tick);
+  } else if (const auto* ended = std::get_if<protocol::PredictionEnded>(message)) {
+    world_->predicted_spawns().end(ended->prediction);
+  } else if (std::get_if<protocol::FirstViewSent>(message) != nullptr) {
+    world_->set_view_complete(true);
+    return show(ViewComplete{});
   }
-  return std::get_if<protocol::FirstViewSent>(message) != nullptr ? show(ViewComplete{}) : nullptr;
+  return nullptr;
 }
 
 void ClientCore::join() {

@@ -54,8 +54,16 @@ class ClientCore {
   /// `predicted` is a struct of `type` or, if `type` is null, an object of the actor's class.
   bool reconcile(ActorId actor, void* predicted, TypeKey type = nullptr);
   /// Sets the positions, angles and rotations in `to` to the fraction `part` of the way from
-  /// `from`. `type` is as for reconcile().
+  /// `from`. `type` is as for reconcile(). With no actor, it stands for the first class that it
+  /// backs.
   void blend(ActorId actor, const void* from, void* to, double part, TypeKey type = nullptr) const;
+  /// Says where a predictor has the actor, before and after the last input. See
+  /// PredictedPoses::Prediction for `ease_seconds`. `type` is as for reconcile().
+  void show_prediction(ActorId actor, const void* previous, const void* current,
+                       double ease_seconds, TypeKey type = nullptr);
+  /// Adds what is left of the eased corrections to `predicted`.
+  void ease(ActorId actor, void* predicted, TypeKey type = nullptr) const;
+  [[nodiscard]] std::uint32_t predict_spawn();
 
   /// Null until the first connection.
   [[nodiscard]] client::ClientWorld* world() const { return world_.get(); }
@@ -116,6 +124,8 @@ class ClientCore {
   /// UnreliableQueue::pushed() just after the last input message was queued.
   std::uint64_t inputs_end_ = 0;
   client::Reconciler reconciler_;
+  std::vector<client::PredictedPoses::Field> predicted_fields_;  ///< Working memory.
+  std::uint32_t last_prediction_ = 0;
 
   std::mutex mutex_;
   Time updated_at_;

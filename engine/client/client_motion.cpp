@@ -17,8 +17,8 @@ namespace {
 bool is_predictable(const schema::ClassLayout& layout, std::size_t index) {
   const schema::Value& field = layout.fields[index];
   return field.bound && layout.motion != index && layout.last_input != index &&
-         field.audience != Audience::all_but_owner && field.audience != Audience::simulated &&
-         field.audience != Audience::initial_only;
+         layout.prediction != index && field.audience != Audience::all_but_owner &&
+         field.audience != Audience::simulated && field.audience != Audience::initial_only;
 }
 
 /// Calls `use(field, offset)` for each predictable field that lies in the struct `type` or, if
@@ -165,12 +165,58 @@ bool ClientCore::reconcile(ActorId actor, void* predicted, TypeKey type) {
 }
 
 void ClientCore::blend(ActorId actor, const void* from, void* to, double part, TypeKey type) const {
-  for_each_predicted(
-      *layout_, find(actor), type, [&](const schema::Value& field, std::size_t offset) {
-        if (schema::can_blend(field)) {
-          protocol::blend_field(field, schema::at(from, offset), schema::at(to, offset), part);
-        }
-      });
+  const auto blend_one = [&](const schema::Value& field, std::size_t offset) {
+    if (schema::can_blend(field)) {
+      protocol::blend_field(field, schema::at(from, offset), schema::at(to, offset), part);
+    }
+  };
+  if (actor) {
+    for_each_predicted(*layout_, find(actor), type, blend_one);
+    return;
+  }
+  const auto backed = std::ranges::find_if(layout_->classes, [&](const schema::ClassLayout& entry) {
+    return !entry.object.views.empty() && entry.object.views[0].key == type;
+  });
+  if (backed == layout_->classes.end()) {
+    throw Error("this struct backs no class of actor");
+  }
+  for (const schema::Value& field : backed->fields) {
+    blend_one(field, field.offset);
+  }
+}
+
+void ClientCore::show_prediction(ActorId actor, const void* previous, const void* current,
+                                 double ease_seconds, TypeKey type) {
+  const client::Replica* replica = find(actor);
+  if (replica == nullptr || !replica->ownership.possessed) {
+    return;
+  }
+  predicted_fields_.clear();
+  for_each_predicted(*layout_, replica, type, [&](const schema::Value& field, std::size_t offset) {
+    if (schema::can_blend(field)) {
+      predicted_fields_.push_back(
+          {&field, schema::at(previous, offset), schema::at(current, offset)});
+    }
+  });
+  world_->predicted_poses().show({.replica = *replica,
+                                  .fields = predicted_fields_,
+                                  .phase = input_progress(replica->ownership.seat).phase,
+                                  .ease_seconds = ease_seconds});
+}
+
+void ClientCore::ease(ActorId actor, void* predicted, TypeKey type) const {
+  const client::Replica* replica = find(actor);
+  for_each_predicted(*layout_, replica, type, [&](const schema::Value& field, std::size_t offset) {
+    world_->predicted_poses().ease(*replica, field, schema::at(predicted, offset));
+  });
+}
+
+std::uint32_t ClientCore::predict_spawn() {
+  last_prediction_ = std::max(last_prediction_ + 1, 1U);
+  if (world_) {
+    world_->predicted_spawns().add(last_prediction_, clock_->now());
+  }
+  return last_prediction_;
 }
 
 }  // namespace detail
@@ -229,6 +275,30 @@ bool Client::reconcile_erased(detail::TypeKey type, ActorId actor, void* predict
 void Client::blend_erased(detail::TypeKey type, ActorId actor, const void* from, void* to,
                           double part) const {
   core_->blend(actor, from, to, part, type);
+}
+
+void Client::show_prediction_erased(detail::TypeKey type, ActorId actor, const void* previous,
+                                    const void* current, double ease_seconds) const {
+  core_->show_prediction(actor, previous, current, ease_seconds, type);
+}
+
+void Client::ease_erased(detail::TypeKey type, ActorId actor, void* predicted) const {
+  core_->ease(actor, predicted, type);
+}
+
+std::optional<Pose> Client::predicted_pose(ActorId actor) const {
+  const std::optional drawn =
+      core_->world() == nullptr ? std::nullopt : core_->world()->interpolator().pose(actor, true);
+  return drawn ? std::optional(protocol::to_pose(*drawn)) : std::nullopt;
+}
+
+std::uint32_t Client::predict_spawn() {
+  return core_->predict_spawn();
+}
+
+std::optional<ActorId> Client::predicted_spawn(std::uint32_t prediction) const {
+  return core_->world() == nullptr ? std::nullopt
+                                   : core_->world()->predicted_spawns().find(prediction);
 }
 
 }  // namespace throng

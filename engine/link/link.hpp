@@ -39,6 +39,8 @@ struct LinkOptions {
   /// What the peer may send, with a second of burst. The excess is dropped. Zeros: no limit.
   Rate receive{};
   MessageLimits messages{};
+  /// The last part of `timeout`, in which the link is_lost().
+  Duration resume{};
 };
 
 struct LinkSetup {
@@ -133,6 +135,13 @@ class Link {
   [[nodiscard]] Duration round_trip() const { return steady_.sender.log.round_trip().smoothed(); }
   /// The bytes a second that may be sent at present.
   [[nodiscard]] double send_rate() const { return steady_.sender.log.congestion().rate(); }
+  /// Whether it is in LinkOptions::resume. It works as ever, and may recover.
+  [[nodiscard]] bool is_lost(Time now) const {
+    return steady_.options.resume != Duration{} &&
+           is_quiet(now, steady_.options.timeout - steady_.options.resume);
+  }
+  /// The next write() asks the peer for an ack.
+  void ping() { steady_.sender.asked_at = {}; }
   /// When the last authentic packet came.
   [[nodiscard]] Time heard_at() const { return steady_.heard_at; }
   [[nodiscard]] Traffic& traffic() { return traffic_; }
@@ -178,6 +187,10 @@ class Link {
     Time answer_by = Time::max();
   };
 
+  /// Whether nothing was heard, or nothing was acknowledged, for too long.
+  [[nodiscard]] bool is_quiet(Time now, Duration limit) const {
+    return now - steady_.heard_at > limit || now - steady_.acked_at > limit + SentLog::memory;
+  }
   void handle(std::uint64_t number, const io::Arrival& packet, LinkSink& sink);
   void read_payload(std::uint64_t number, const io::Arrival& packet, Bytes payload, LinkSink& sink);
   void read_frame(Frame frame, wire::ByteReader& reader, Reading& reading);

@@ -73,9 +73,8 @@ void Link::run_timers(Time now, LinkSink& sink) {
   steady_.sender.log.expire(
       now, steady_.options.tick_period,
       [&](const SentPacket& packet, DeliveryStatus status) { on_delivery_status(packet, status); });
-  const bool silent = now - steady_.heard_at > steady_.options.timeout;
-  if (steady_.phase == Phase::open &&
-      (silent || now - steady_.acked_at > steady_.options.timeout + SentLog::memory)) {
+  if (steady_.phase == Phase::open && is_quiet(now, steady_.options.timeout)) {
+    const bool silent = now - steady_.heard_at > steady_.options.timeout;
     abort(CloseReason::timed_out,
           silent ? "nothing was heard for too long" : "nothing was acknowledged for too long", now);
     phase_deadline_ = now;  // Send the close frame once, in case only the other direction is down.

@@ -12,7 +12,15 @@
 namespace throng::link {
 
 /// The first byte of every datagram.
-enum class DatagramType : std::uint8_t { initial = 1, cookie, response, accept, refusal, data };
+enum class DatagramType : std::uint8_t {
+  initial = 1,
+  cookie,
+  response,
+  accept,
+  refusal,
+  data,
+  reset
+};
 
 /// The low 24 bits are the connection's index in the server's table; the rest are random. Never 0.
 using ConnectionId = std::uint64_t;
@@ -20,6 +28,11 @@ inline constexpr unsigned connection_index_bits = 24;
 
 constexpr std::uint32_t connection_index(ConnectionId id) {
   return static_cast<std::uint32_t>(id & ((1U << connection_index_bits) - 1));
+}
+
+/// The two bits above the index are 10 if the client understands a Reset. Otherwise the lower is 1.
+constexpr bool takes_resets(ConnectionId id) {
+  return ((id >> connection_index_bits) & 3U) == 2;
 }
 
 inline constexpr std::size_t packet_header_bytes = 13;

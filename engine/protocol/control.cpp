@@ -75,6 +75,10 @@ void transfer(Stream& stream, Challenge& challenge) {
                challenge.client_message_bytes >= max_client_control_bytes);
   stream.text(challenge.schema, schema::max_description_bytes);
   stream.varint(challenge.game_version);
+  if (stream.has_more()) {
+    stream.varint(challenge.resume_ms);
+    stream.check(challenge.resume_ms < challenge.timeout_ms);
+  }
 }
 
 template <class Stream>

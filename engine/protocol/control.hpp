@@ -95,6 +95,8 @@ struct Challenge {
   std::uint32_t client_packets_per_second = 0;
   std::string schema{};  ///< The server's description. Empty if the schema hashes are equal.
   std::uint32_t game_version = 0;
+  /// The last part of `timeout_ms`, in which the link counts as lost. The first release sends none.
+  std::uint32_t resume_ms = 0;
 };
 
 struct Welcome {

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::string_view motion_name = "throng.motion";
 constexpr std::string_view input_name = "throng.input";
+constexpr std::string_view prediction_name = "throng.prediction";
 
 void add_builtin(ClassLayout& layout, std::string_view name, std::uint64_t most,
                  Audience audience) {
@@ -52,6 +53,9 @@ void add_builtin_fields(const ClassInfo& info, const ClassLayout* base, ClassLay
   if (info.takes_input) {
     add_builtin(layout, input_name, max_input_number, Audience::autonomous);
   }
+  if (info.predictable) {
+    add_builtin(layout, prediction_name, max_prediction, Audience::owner);
+  }
   for (std::size_t index = placed; index < layout.fields.size(); ++index) {
     if (layout.fields[index].is_builtin) {
       make_room(layout.fields[index], layout.object);
@@ -65,12 +69,16 @@ void note_builtin(ClassLayout& layout, std::uint32_t index) {
     layout.motion = index;
   } else if (field.type == ValueType::uint64 && field.name == input_name) {
     layout.last_input = index;
+  } else if (field.type == ValueType::uint64 && field.name == prediction_name) {
+    layout.prediction = index;
   }
 }
 
 std::optional<std::string> check_motion_options(const ClassLayout& layout) {
-  if (layout.is_subobject && (layout.motion || layout.last_input || layout.rewind)) {
-    return "interpolated(), takes_input() and rewindable() are for actors, not subobjects";
+  if (layout.is_subobject &&
+      (layout.motion || layout.last_input || layout.prediction || layout.rewind)) {
+    return "interpolated(), takes_input(), predictable() and rewindable() are for actors, not "
+           "subobjects";
   }
   if (const std::optional<InterpolationOptions>& options = layout.interpolation) {
     if (std::ranges::none_of(layout.fields, is_smooth)) {

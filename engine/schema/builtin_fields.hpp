@@ -17,6 +17,10 @@ namespace throng::schema {
 /// possesses the actor.
 inline constexpr std::uint64_t max_input_number = (std::uint64_t{1} << 40U) - 1;
 
+/// The built-in field "throng.prediction" holds the number under which the owner's client has
+/// predicted the spawn, or 0. As a field it cannot arrive apart from the spawn.
+inline constexpr std::uint64_t max_prediction = 0xFFFF'FFFF;
+
 /// The built-in field "throng.motion": | age:2 | runs:8 | teleports:6 |
 ///
 /// Lets a client tell an actor that stands still from one whose updates are rare or lost. `age`
@@ -69,7 +73,7 @@ inline void store_builtin(const ClassLayout& layout, std::uint32_t index, void* 
 /// Adds the interpolation and rewind options and the built-in fields that the class or its base
 /// asks for. The game's fields must already be in `layout`.
 void add_builtin_fields(const ClassInfo& info, const ClassLayout* base, ClassLayout& layout);
-/// If the field at `index` is built in, stores `index` in `layout.motion` or `layout.last_input`.
+/// If the field at `index` is built in, stores `index` in the layout's member for it.
 void note_builtin(ClassLayout& layout, std::uint32_t index);
 /// Says what is wrong with a class's options of interpolation and rewinding, if anything.
 [[nodiscard]] std::optional<std::string> check_motion_options(const ClassLayout& layout);

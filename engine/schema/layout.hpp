@@ -143,6 +143,8 @@ struct ClassLayout {
   std::optional<std::uint32_t> motion{};  ///< Index of "throng.motion": see builtin_fields.hpp.
   /// Index of "throng.input": see builtin_fields.hpp.
   std::optional<std::uint32_t> last_input{};
+  /// Index of "throng.prediction": see builtin_fields.hpp.
+  std::optional<std::uint32_t> prediction{};
   std::optional<std::uint32_t> base{};
   std::optional<InterpolationOptions> interpolation{};  ///< Not in the description.
   /// Not in the description: each side has its own.
@@ -152,6 +154,7 @@ struct ClassLayout {
   Baseline defaults{};
   std::vector<ArchetypeLayout> archetypes{};
 
+  [[nodiscard]] bool delays_events() const { return interpolation && interpolation->delay_events; }
   /// Null unless this side has a field of that name and type.
   [[nodiscard]] const Value* find(std::string_view field, detail::TypeKey type) const;
 };

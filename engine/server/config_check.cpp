@@ -53,6 +53,11 @@ void check_server(Checker& check, const ServerConfig& config) {
   check.section("server");
   check.range("tick_rate", server.tick_rate, 1, 1000);
   check.range("max_players", server.max_players, 1, 1'000'000);
+  check.range("max_waiting", server.max_waiting, 0, 1'000'000);
+  check.range("min_game_version", server.min_game_version, 0, server.game_version,
+              " (game_version)");
+  check.require(server.max_game_version == 0 || server.max_game_version >= server.game_version,
+                "max_game_version", "must be 0, or at least game_version");
   check.range("max_seats", server.max_seats, 1, protocol::max_seats);
   check.range("threads", server.threads, 0, 1024);
   if (!server.pin_cores.empty()) {
@@ -81,6 +86,7 @@ void check_limits(Checker& check, const ServerConfig& config) {
   check.section("connection");
   check.range("bytes_per_second", config.connection.bytes_per_second, least_rate, 1e9, for_acks);
   check.range("timeout_seconds", config.connection.timeout_seconds, 3, 86'400);
+  check.range("resume_seconds", config.connection.resume_seconds, 0, 3600);
   check.range("login_timeout_seconds", config.connection.login_timeout_seconds, 1, 86'400);
   check.range("load_timeout_seconds", config.connection.load_timeout_seconds, 1, 86'400);
 

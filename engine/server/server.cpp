@@ -63,14 +63,14 @@ void Server::hold(PlayerId player) {
     throw Error("hold: the player is approved already; hold in the tick of the LoginRequested");
   }
   found.stage = found.stage == Player::Stage::deciding ? Player::Stage::held : found.stage;
+  if (found.seat == 0 && core_->config().server.max_waiting != 0) {
+    core_->peer(found).queued = true;
+  }
 }
 
 bool Server::approve(PlayerId player) {
-  if (core_->player_manager().players().find_present(player) == nullptr) {
-    return false;
-  }
-  core_->player_manager().approve(player);
-  return true;
+  return core_->player_manager().players().find_present(player) != nullptr &&
+         core_->player_manager().approve(player);
 }
 
 bool Server::refuse(PlayerId player, std::string_view text) {
@@ -147,12 +147,18 @@ void Server::set_user_value(PlayerId player, std::uint64_t value) {
   core_->require(player, "set_user_value").user_value = value;
 }
 
+void Server::refuse_spawn(PlayerId player, std::uint32_t prediction) {
+  core_->require(player, "refuse_spawn");
+  core_->end_prediction(player, prediction);
+}
+
 Status Server::send(PlayerId player, ChannelId channel, std::span<const std::byte> bytes) {
   if (!channel || channel.number > core_->world().layout().channels.size()) {
     throw Error("send: channel " + std::to_string(channel.number) + " is not in the schema");
   }
   const Player* found = core_->player_manager().players().find_present(player);
-  if (found == nullptr || found->stage < Player::Stage::approved) {
+  if (found == nullptr || (found->stage < Player::Stage::approved &&
+                           !core_->peer(*found).session.has(protocol::open_world_feature))) {
     return Status::gone;
   }
   const Limits& limits = core_->config().limits;

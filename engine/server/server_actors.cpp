@@ -3,6 +3,7 @@
 
 #include <throng/server.hpp>
 
+#include "engine/schema/builtin_fields.hpp"
 #include "engine/schema/dynamic_layout.hpp"
 #include "engine/server/server_core.hpp"
 
@@ -99,6 +100,11 @@ ActorId Server::spawn_erased(detail::TypeKey type, const void* state, const Spaw
                     (options.class_id && options.class_id != archetype.class_id))) {
     fail("spawn", "the archetype is not one of that class");
   }
+  const schema::ClassLayout& layout = world.layout().classes[index];
+  if (options.prediction != 0 && (!layout.prediction || !options.owner)) {
+    fail("spawn",
+         "a prediction needs an owner, and class \"" + layout.name + "\" to be predictable()");
+  }
   check_space(options.space, "spawn");
   check_lifetime(options.lifetime_seconds, "spawn");
   const server::Owner owner = core_->owner_for(options.owner, "spawn");
@@ -113,6 +119,10 @@ ActorId Server::spawn_erased(detail::TypeKey type, const void* state, const Spaw
   world.actor(actor.slot).user_value = options.user_value;
   if (owner.player) {
     world.hierarchy().set_owner(actor.slot, owner);
+  }
+  if (options.prediction != 0 && layout.prediction) {
+    schema::store_builtin(layout, *layout.prediction, world.actors().edit(actor.slot),
+                          options.prediction);
   }
   return actor;
 }

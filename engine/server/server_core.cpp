@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/schema/builtin_fields.hpp"
 #include "engine/schema/value_codec.hpp"
 #include "engine/server/config_check.hpp"
 #include "engine/server/log.hpp"
@@ -74,8 +75,30 @@ ServerCore::ServerCore(const Schema& game_schema, const ServerConfig& settings,
   } else {
     keep_alive_thread_.emplace(keep_alive_period, [this] { keep_alive(); });
   }
-  world_.set_destroy_hook([this](server::ActorIndex index) { filter_before_destroy(index); });
+  world_.set_destroy_hook([this](server::ActorIndex index) { before_destroy(index); });
   log_start();
+}
+
+void ServerCore::before_destroy(server::ActorIndex index) {
+  filter_before_destroy(index);
+  const schema::ClassLayout& layout = world_.actors().layout_of(index);
+  if (const server::Owner& owner = world_.actor(index).owner;
+      layout.prediction && owner.player &&
+      !network_.peer(owner.connection)
+           .replicator.has_sent(world_, {.actor = world_.actors().id(index)})) {
+    end_prediction(owner.player, static_cast<std::uint32_t>(schema::load_builtin(
+                                     layout, layout.prediction, world_.actors().state(index))));
+  }
+}
+
+void ServerCore::end_prediction(PlayerId player, std::uint32_t prediction) {
+  if (prediction == 0 || !player_manager_.is_playing(player)) {
+    return;
+  }
+  if (server::ServerSession& session = peer(player_manager_.players()[player]).session;
+      session.has(protocol::open_world_feature)) {
+    session.send(protocol::PredictionEnded{prediction});
+  }
 }
 
 void ServerCore::filter_before_destroy(server::ActorIndex index) {
@@ -237,7 +260,8 @@ ServerStats ServerCore::stats() {
                     .skipped_ticks = ticks_ ? ticks_->skipped() : 0,
                     .clamped_values = world_.encoder().clamps() + call_clamps_,
                     .refused_calls = events_.refused_calls(),
-                    .filter_exceptions = guard_.exceptions()};
+                    .filter_exceptions = guard_.exceptions(),
+                    .waiting_players = player_manager_.waiting()};
   with_network([&](const server::Network& network) { network.add_stats(stats); });
   return stats;
 }

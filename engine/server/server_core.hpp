@@ -101,12 +101,15 @@ class ServerCore {
   /// Queues the call that has this index in the layout. `arguments` points to the call's struct.
   Status call_at(std::uint32_t index, SubobjectId target, const void* arguments);
   Status broadcast_at(std::uint32_t index, const void* arguments);
+  /// Tells the player's client that no spawn will come for it. Does nothing for 0.
+  void end_prediction(PlayerId player, std::uint32_t prediction);
   /// World::set_space(), which also takes along the players who possess what moves.
   void move_to_space(server::ActorIndex index, std::uint32_t space);
 
  private:
   /// Leaves the message in `call_bits_`.
   [[nodiscard]] Status encode_call(const protocol::CallHead& head, const void* arguments);
+  void before_destroy(server::ActorIndex index);
   /// A filter is not asked about a destroyed actor, so this asks it just before, if the actor has
   /// last calls or values to send.
   void filter_before_destroy(server::ActorIndex index);

@@ -55,6 +55,8 @@ class Encoder {
     }
   }
 
+  /// Guards what a later version has added to the end of a message.
+  static bool has_more() { return true; }
   static void check(bool holds) { invariant(holds, "what we send keeps its own format"); }
 
   void append(Bytes bytes);
@@ -108,6 +110,7 @@ class Decoder {
     }
   }
 
+  [[nodiscard]] bool has_more() const { return !rest().empty(); }
   void check(bool holds) { reader_.check(holds); }
 
   [[nodiscard]] bool ok() const { return reader_.ok(); }

@@ -39,7 +39,7 @@ std::string_view to_string(CloseReason reason) {
                                     "ticket_expired"sv,  "ticket_used"sv,
                                     "replaced"sv,        "redirected"sv,
                                     "backlog"sv,         "protocol_error"sv,
-                                    "unreachable"sv};
+                                    "unreachable"sv,     "server_restarted"sv};
   return name_of(reason, names);
 }
 

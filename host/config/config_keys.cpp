@@ -9,8 +9,11 @@ std::vector<Key> section_keys(ServerOptions& server) {
       {"open", &server.open},
       {"tick_rate", &server.tick_rate},
       {"max_players", &server.max_players},
+      {"max_waiting", &server.max_waiting},
       {"max_seats", &server.max_seats},
       {"game_version", &server.game_version},
+      {"min_game_version", &server.min_game_version},
+      {"max_game_version", &server.max_game_version},
       {"exact_schema", &server.exact_schema},
       {"allow_tools", &server.allow_tools},
       {"level", &server.level},
@@ -26,6 +29,7 @@ std::vector<Key> section_keys(ConnectionOptions& connection) {
   return {
       {"bytes_per_second", &connection.bytes_per_second},
       {"timeout_seconds", &connection.timeout_seconds},
+      {"resume_seconds", &connection.resume_seconds},
       {"login_timeout_seconds", &connection.login_timeout_seconds},
       {"load_timeout_seconds", &connection.load_timeout_seconds},
   };

@@ -180,9 +180,12 @@ class Client {
   [[nodiscard]] const V* interpolated_field(ActorId actor, std::string_view field) const {
     return static_cast<const V*>(interpolated_field_erased(detail::type_key<V>(), actor, field));
   }
-  /// The same composed with its parents'. Nothing if it has no position, or a parent is not here.
+  /// The same composed with its parents', of which one that a Predictor runs is where that
+  /// draws it. Nothing if it has no position, or a parent is not here.
   [[nodiscard]] std::optional<Pose> interpolated_pose(ActorId actor) const;
   [[nodiscard]] std::optional<PrecisePose> precise_interpolated_pose(ActorId actor) const;
+  /// Like interpolated_pose(), but an actor that a Predictor runs is itself where that draws it.
+  [[nodiscard]] std::optional<Pose> predicted_pose(ActorId actor) const;
   /// The server's tick at which the actor is shown. It never runs backwards. Nothing unless the
   /// actor is here and interpolated.
   [[nodiscard]] std::optional<double> interpolated_time(ActorId actor) const;
@@ -213,6 +216,15 @@ class Client {
     return reconcile_erased(detail::type_key<T>(), actor, &predicted);
   }
 
+  // Predicted spawns. SpawnPredictor, in <throng/spawn_predictor.hpp>, is built on these two.
+
+  /// A new number, never 0. Send it in the call or input that makes the server spawn an actor, for
+  /// the server to give as SpawnOptions::prediction.
+  [[nodiscard]] std::uint32_t predict_spawn();
+  /// The actor that the server has confirmed it with, or `ActorId{}` while there is no answer.
+  /// Nothing once it is refused, has had no answer for two seconds, or its actor has despawned.
+  [[nodiscard]] std::optional<ActorId> predicted_spawn(std::uint32_t prediction) const;
+
   /// The server's tick at this instant, with a fraction. 0 until known; never runs backwards.
   [[nodiscard]] double server_time() const;
   /// The server's ticks a second. 0 until known.
@@ -223,6 +235,8 @@ class Client {
   friend detail::Access;
   template <class State, class Input>
   friend class Predictor;
+  template <class State>
+  friend class SpawnPredictor;
   explicit Client(std::unique_ptr<detail::ClientCore> core);
 
   // In these, key 0 stands for the actor itself.
@@ -240,6 +254,9 @@ class Client {
   /// Takes the position, Angle fields and quaternions of `to` back towards those of `from`.
   void blend_erased(detail::TypeKey type, ActorId actor, const void* from, void* to,
                     double part) const;
+  void show_prediction_erased(detail::TypeKey type, ActorId actor, const void* previous,
+                              const void* current, double ease_seconds) const;
+  void ease_erased(detail::TypeKey type, ActorId actor, void* predicted) const;
 
   std::unique_ptr<detail::ClientCore> core_;
 };

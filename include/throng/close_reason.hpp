@@ -22,11 +22,12 @@ enum class CloseReason : std::uint8_t {
   ticket_invalid = 13,  ///< Damaged, sealed with an unknown key, or for another server.
   ticket_expired = 14,
   ticket_used = 15,
-  replaced = 16,        ///< The same user logged in again with a fresh ticket.
-  redirected = 17,      ///< Server::redirect().
-  backlog = 18,         ///< More reliable data was waiting than `limits.reliable_queue_bytes`.
-  protocol_error = 19,  ///< The peer broke the protocol.
-  unreachable = 20,     ///< The server never answered.
+  replaced = 16,          ///< The same user logged in again with a fresh ticket.
+  redirected = 17,        ///< Server::redirect().
+  backlog = 18,           ///< More reliable data was waiting than `limits.reliable_queue_bytes`.
+  protocol_error = 19,    ///< The peer broke the protocol.
+  unreachable = 20,       ///< The server never answered.
+  server_restarted = 21,  ///< A new server is at the address, which does not know this client.
 };
 
 /// The enumerator's name, or "unknown".

@@ -24,18 +24,34 @@ struct LoginRequested {
   std::string_view name{};
   std::string_view options{};
   const TicketClaims* ticket = nullptr;  ///< The connection's ticket, if it came with one.
+  std::uint32_t game_version = 0;        ///< The client's.
 };
 
 /// Both sides: a player has loaded the level and is in the game.
 struct Joined {
   PlayerId player{};
   Seat seat = 0;
-  std::string_view name{};  ///< On the server, these two are those of the LoginRequested.
+  std::string_view name{};  ///< On the server, these three are those of the LoginRequested.
   std::string_view options{};
+  const TicketClaims* ticket = nullptr;
 };
 
 /// Both sides: a player who had joined has loaded the level that Server::travel() named.
 struct Rejoined {
+  PlayerId player{};
+  Seat seat = 0;
+};
+
+/// Both sides: nothing has got through for `connection.timeout_seconds`. The player keeps their id
+/// and actors. LinkResumed follows, or after `connection.resume_seconds` their Left or
+/// Disconnected. A client gets one, for seat 0.
+struct LinkLost {
+  PlayerId player{};
+  Seat seat = 0;
+};
+
+/// Both sides: the link is back, and no reliable call or message has been lost.
+struct LinkResumed {
   PlayerId player{};
   Seat seat = 0;
 };
@@ -79,6 +95,7 @@ struct Spawned {
   ClassId class_id{};
   ArchetypeId archetype{};
   std::uint64_t placed_key = 0;  ///< What Client::place() was given, or 0.
+  std::uint32_t prediction = 0;  ///< What Client::predict_spawn() gave for it, or 0.
 };
 
 /// Client: an update was applied. Only with ClientConfig::report_updates.

@@ -87,7 +87,7 @@ class ClassBuilder {
   }
 
   /// Lets clients show its position, Angle fields and quaternions between updates: see
-  /// Client::interpolated(). Like the next two, it holds for the classes that extend this one.
+  /// Client::interpolated(). Like the next three, it holds for the classes that extend this one.
   ClassBuilder& interpolated(InterpolationOptions options = {}) {
     info().interpolation = options;
     return *this;
@@ -96,6 +96,12 @@ class ClassBuilder {
   /// The player who possesses such an actor can steer it with Client::send_input().
   ClassBuilder& takes_input() {
     info().takes_input = true;
+    return *this;
+  }
+
+  /// A client may show such an actor before the server has spawned it: see SpawnPredictor.
+  ClassBuilder& predictable() {
+    info().predictable = true;
     return *this;
   }
 
@@ -153,7 +159,7 @@ class DynamicClassBuilder {
     return field<V>(std::move(name));
   }
 
-  /// These three are as for ClassBuilder.
+  /// These four are as for ClassBuilder.
   DynamicClassBuilder& interpolated(InterpolationOptions options = {}) {
     info().interpolation = options;
     return *this;
@@ -161,6 +167,11 @@ class DynamicClassBuilder {
 
   DynamicClassBuilder& takes_input() {
     info().takes_input = true;
+    return *this;
+  }
+
+  DynamicClassBuilder& predictable() {
+    info().predictable = true;
     return *this;
   }
 

@@ -38,6 +38,9 @@ struct InterpolationOptions {
   /// When updates are late, an actor goes on at its speed for this long, from 0 to 2. Then it
   /// returns to where it was last known to be.
   double extrapolation_seconds = 0.25;
+  /// Keeps its spawn, its calls and its destruction back until the tick that is drawn reaches them,
+  /// so that an arrow leaves the bow and hits the target where those are shown.
+  bool delay_events = false;
 };
 
 struct RewindOptions {

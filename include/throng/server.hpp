@@ -284,6 +284,7 @@ class Server {
   void hold(PlayerId player);
   /// These four return false, and do nothing, if the player has left in the meantime.
   /// A text is cut to 200 bytes. Losing the player in seat 0 ends the whole connection.
+  /// With `server.max_waiting`, approve() also gives false while no seat is free.
   bool approve(PlayerId player);
   /// Answers a LoginRequested, a Joined or a Rejoined with no.
   bool refuse(PlayerId player, std::string_view text);
@@ -299,7 +300,10 @@ class Server {
   [[nodiscard]] ActorId possessed(PlayerId player) const;
   void set_team(PlayerId player, std::uint32_t team);
   void set_user_value(PlayerId player, std::uint64_t value);
-  /// Sends bytes to the player's connection. Gives `gone` unless they are approved and still here.
+  /// Tells the player's client that no spawn will come for this SpawnOptions::prediction.
+  void refuse_spawn(PlayerId player, std::uint32_t prediction);
+  /// Sends bytes to the player's connection. Gives `gone` if they have left, or if they are not yet
+  /// approved and have a client of the first release.
   [[nodiscard]] Status send(PlayerId player, ChannelId channel, std::span<const std::byte> bytes);
 
   // The whole server.

@@ -49,6 +49,13 @@ struct ServerOptions {
   IoBackend io = IoBackend::automatic;
   /// Pins the workers to these cores, such as "4-7,12", so that servers can share a machine.
   std::string pin_cores{};
+  /// With either above 0, admits the clients whose game version is from `min_game_version` up to
+  /// `max_game_version`, or to `game_version` if that is higher.
+  std::uint32_t min_game_version = 0;
+  std::uint32_t max_game_version = 0;
+  /// Makes a login queue: this many more may wait for Server::approve(), and take no seat until
+  /// then. A player who is held then has no `connection.login_timeout_seconds`.
+  std::uint32_t max_waiting = 0;
 };
 
 struct ConnectionOptions {
@@ -60,6 +67,9 @@ struct ConnectionOptions {
   double login_timeout_seconds = 30;
   /// and one that has not loaded a level after this long.
   double load_timeout_seconds = 120;
+  /// A player whose link has timed out stays in the game this much longer, and plays on if it comes
+  /// back. The game gets LinkLost and LinkResumed.
+  double resume_seconds = 0;
 };
 
 /// Per connection, but for the handshakes. docs/limits.md says more of each.

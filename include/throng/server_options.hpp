@@ -27,6 +27,9 @@ struct SpawnOptions {
   double lifetime_seconds = 0;
   /// When a player who owns it leaves, it stays without an owner, and so does all that it owns.
   bool outlives_owner = false;
+  /// Confirms what the owner's client has predicted: the number from its Client::predict_spawn().
+  /// The class must be predictable().
+  std::uint32_t prediction = 0;
 };
 
 struct SubobjectOptions {

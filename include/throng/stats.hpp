@@ -159,6 +159,8 @@ struct ServerStats {
   std::uint64_t refused_calls = 0;
   /// Calls of a filter or a custom node that threw.
   std::uint64_t filter_exceptions = 0;
+  /// Those in the login queue, whom `players` leaves out. See ServerOptions::max_waiting.
+  std::size_t waiting_players = 0;
 };
 
 }  // namespace throng

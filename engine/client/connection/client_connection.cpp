@@ -15,6 +15,9 @@ constexpr int max_datagrams_per_read = 4096;
 /// How long one of a server's several addresses has to answer.
 constexpr std::chrono::milliseconds first_try{700};
 
+/// While the link is lost, each new socket has this long, or three round trips.
+constexpr std::chrono::seconds reopen_period{3};
+
 const char* refusal_text(CloseReason reason) {
   switch (reason) {
     case CloseReason::client_outdated:
@@ -169,10 +172,10 @@ void ClientConnection::read(Time now) {
     if (!transport_->receive(datagram)) {
       break;
     }
-    if (link_) {
-      link_->receive(datagram.arrival(), *this);
-    } else {
+    if (!link_) {
       on_handshake(datagram, now);
+    } else if (!resets_.receive(datagram, *link_)) {
+      link_->receive(datagram.arrival(), *this);
     }
   }
   if (link_) {
@@ -181,6 +184,37 @@ void ClientConnection::read(Time now) {
     if (tick_rate() != 0) {
       clock_.observe(last_tick_, link_->peer_tick_at() - (link_->round_trip() / 2), tick_rate(),
                      now);
+    }
+    watch_link(now);
+  }
+}
+
+void ClientConnection::watch_link(Time now) {
+  if (const std::optional ending = resets_.verdict(*link_, now)) [[unlikely]] {
+    finish(*ending);
+    return;
+  }
+  const bool lost = link_->is_lost(now);
+  if ((!lost && !reopen_at_) || link_->ending()) [[likely]] {
+    return;
+  }
+  if (!session_->has_played()) {
+    link_->abort(CloseReason::timed_out, "nothing was heard for too long", now);
+    return;
+  }
+  if (lost != reopen_at_.has_value()) {
+    notify(lost ? Notice::link_lost : Notice::link_resumed);
+    reopen_at_ = lost ? std::optional(now) : std::nullopt;
+  }
+  // The old socket may be bound to a network that this machine has left. The server follows the
+  // link to its new address.
+  if (reopen_at_ && now >= *reopen_at_ && path_.peer.family != Address::Family::local &&
+      !path_.peer.peer()) {
+    reopen_at_ = now + std::max<Duration>(reopen_period, 3 * link_->round_trip());
+    try {
+      transport_ = open_transport(path_.peer);
+      apply_faults();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): there is no network yet.
     }
   }
 }
@@ -203,6 +237,8 @@ void ClientConnection::on_handshake(io::Datagram& datagram, Time now) {
         ClientSession::first_options(from_seconds(config_.connect_timeout_seconds)), now);
     session_ = std::make_unique<ClientSession>(offer_, *link_);
     handshake_.reset();
+    resets_ = ResetWatch(now);
+    reopen_at_.reset();
   }
 }
 
@@ -212,7 +248,7 @@ void ClientConnection::deliver(link::Delivery kind, std::uint32_t number, wire::
   const bool was_greeting = session_->stage() == ClientSession::Stage::greeting;
   if (kind == link::Delivery::control) {
     ending = session_->receive(bytes);
-  } else if (!session_->approved()) {
+  } else if (!session_->approved() && (was_greeting || kind != link::Delivery::message)) {
     ending = {.reason = CloseReason::protocol_error, .text = "data came before the login"};
   }
   if (ending) {

@@ -12,6 +12,7 @@
 
 #include "engine/client/client_environment.hpp"
 #include "engine/client/connection/client_session.hpp"
+#include "engine/client/connection/reset_watch.hpp"
 #include "engine/client/connection/server_clock.hpp"
 #include "engine/link/channels/message_queue.hpp"
 #include "engine/link/handshake/client_handshake.hpp"
@@ -24,8 +25,10 @@ namespace throng::client {
 enum class Notice : std::uint8_t {
   from_server,  ///< A control message.
   connected,    ///< Later messages use the next layout in ClientConnection::layouts().
-  redirected,   ///< | address |
-  ended,        ///< | reason:1 | text |
+  link_lost,
+  link_resumed,
+  redirected,  ///< | address |
+  ended,       ///< | reason:1 | text |
 };
 
 /// The part of a client that the keep-alive thread may also run: socket, handshake, link and login.
@@ -74,6 +77,8 @@ class ClientConnection final : private link::LinkSink {
   [[nodiscard]] std::shared_ptr<io::Transport> open_transport(const Address& server) const;
   void apply_faults();
   void on_handshake(io::Datagram& datagram, Time now);
+  /// Tells the game when the link is lost or back, and tries new sockets in between.
+  void watch_link(Time now);
   void finish(const link::Ending& ending);
   [[nodiscard]] bool follow_redirect(std::string_view text);
   void notify(Notice notice, wire::Bytes bytes = {});
@@ -102,6 +107,8 @@ class ClientConnection final : private link::LinkSink {
   std::unique_ptr<link::ClientHandshake> handshake_;
   std::unique_ptr<link::Link> link_;
   std::unique_ptr<ClientSession> session_;
+  ResetWatch resets_;
+  std::optional<Time> reopen_at_;  ///< Set while the link is lost.
   ServerClock clock_;
   link::Outbound outbound_;
   Traffic other_traffic_;  ///< Of the handshake, and of the link once it is gone.

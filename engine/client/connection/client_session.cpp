@@ -52,6 +52,7 @@ std::optional<link::Ending> ClientSession::receive(wire::Bytes bytes) {
   }
   if (entered != nullptr && entered->seat == 0) {
     stage_ = Stage::playing;
+    has_played_ = true;
   } else if (dismissed != nullptr) {
     offer_.seats[dismissed->seat].reset();
   }
@@ -91,7 +92,8 @@ std::optional<link::Ending> ClientSession::on_challenge(protocol::Challenge chal
                 .packets_per_second = rate_margin * terms_.client_packets_per_second},
        .messages = {.send_bytes = terms_.client_message_bytes,
                     .receive_bytes = std::max<std::size_t>(terms_.server_message_bytes,
-                                                           protocol::max_server_control_bytes)}});
+                                                           protocol::max_server_control_bytes)},
+       .resume = std::chrono::milliseconds(terms_.resume_ms)});
   link_.channels().declare(layout_->channel_options());
   link_.anchor_peer_tick(terms_.tick);
   stage_ = Stage::waiting;

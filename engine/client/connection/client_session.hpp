@@ -49,6 +49,8 @@ class ClientSession {
 
   [[nodiscard]] Stage stage() const { return stage_; }
   [[nodiscard]] bool approved() const { return stage_ >= Stage::loading; }
+  /// Whether seat 0 has joined any level.
+  [[nodiscard]] bool has_played() const { return has_played_; }
   /// terms() and layout() are valid once the stage is past `greeting`.
   [[nodiscard]] const protocol::Challenge& terms() const { return terms_; }
   [[nodiscard]] const std::shared_ptr<const schema::Layout>& layout() const { return layout_; }
@@ -63,6 +65,7 @@ class ClientSession {
   Stage stage_ = Stage::greeting;
   std::uint32_t level_number_ = 0;
   bool joined_ = false;
+  bool has_played_ = false;
   protocol::Challenge terms_;
   std::shared_ptr<const schema::Layout> layout_;
 };

@@ -51,6 +51,11 @@ std::optional<Interpolator::LocalPose> Interpolator::local_pose(ActorId actor, u
   if (replica == nullptr || !replica->layout->position) {
     return std::nullopt;
   }
+  if (actor != unpredicted_ && predicted_.has(*replica)) [[unlikely]] {
+    return LocalPose{
+        .placement = protocol::local_placement(*replica->layout, predicted_.draw(*replica)),
+        .frame = {.parent = replica->extras ? replica->extras->parent : ActorId{}}};
+  }
   const InterpolatedState drawn = state(*replica, back);
   return LocalPose{.placement = protocol::local_placement(*replica->layout, drawn.state),
                    .frame = drawn.frame};

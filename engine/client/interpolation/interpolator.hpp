@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "engine/client/prediction/predicted_poses.hpp"
 #include "engine/client/world/replica_store.hpp"
 #include "engine/protocol/drawn_pose.hpp"
 
@@ -15,6 +16,8 @@ class Interpolator final : private protocol::DrawnScene {
   explicit Interpolator(const ReplicaStore& replicas) : replicas_(replicas) {}
 
   void set_render_time(const RenderTime& render_time) { render_time_ = render_time; }
+  void set_time(Time now) { predicted_.set_time(now); }
+  [[nodiscard]] PredictedPoses& predicted() { return predicted_; }
   /// Takes each replica's present state as that of `tick`. Does nothing after the first call.
   void start(Tick tick);
 
@@ -41,8 +44,10 @@ class Interpolator final : private protocol::DrawnScene {
   /// The latest state, if the replica's class is not interpolated.
   [[nodiscard]] InterpolatedState state(const Replica& replica, unsigned back = 0);
   /// In the world's frame. Nothing unless the actor and all its parents are here, and have
-  /// positions.
-  [[nodiscard]] std::optional<protocol::Placement> pose(ActorId actor) {
+  /// positions. A parent that is predicted is where its predictor has it, and with `as_predicted`
+  /// so is the actor itself.
+  [[nodiscard]] std::optional<protocol::Placement> pose(ActorId actor, bool as_predicted = false) {
+    unpredicted_ = as_predicted ? ActorId{} : actor;
     return actor ? world_placement(actor, replicas_.open_count()) : std::nullopt;
   }
   /// The actor's own render time, in ticks. Nothing unless it is here and interpolated.
@@ -56,6 +61,8 @@ class Interpolator final : private protocol::DrawnScene {
   const ReplicaStore& replicas_;
   RenderTime render_time_;
   bool started_ = false;
+  PredictedPoses predicted_;
+  ActorId unpredicted_{};  ///< During pose(): the actor to take from the server in any case.
 };
 
 }  // namespace throng::client

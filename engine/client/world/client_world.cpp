@@ -21,8 +21,11 @@ ClientWorld::ClientWorld(std::shared_ptr<const schema::Layout> layout, bool repo
       references_(replicas_, events_),
       deferred_(*layout_, replicas_),
       interpolator_(replicas_),
-      decoder_(*layout_, {replicas_, level_, events_, references_, deferred_, interpolator_},
-               report_updates) {}
+      predicted_spawns_(replicas_),
+      decoder_(
+          *layout_,
+          {replicas_, level_, events_, references_, deferred_, interpolator_, predicted_spawns_},
+          report_updates) {}
 
 void ClientWorld::prefetch(PrefetchStage step) const {
   if (step == PrefetchStage::buffers) {
@@ -93,20 +96,55 @@ bool ClientWorld::step() {
   if (ready) {
     apply_deferred(ready->replica, ready->message);
   }
-  return ready.has_value();
+  return ready.has_value() || step_parked();
+}
+
+bool ClientWorld::step_parked() {
+  for (; parked_checked_ < parked_.size(); ++parked_checked_) {
+    if (const PendingDespawn next = parked_[parked_checked_];
+        !deferred_.is_early(*next.replica, next.tick)) {
+      parked_.erase(parked_.begin() + static_cast<std::ptrdiff_t>(parked_checked_));
+      events_.set_tick(next.tick);
+      despawns_.push_back(next);
+      return true;
+    }
+  }
+  return false;
 }
 
 void ClientWorld::step_despawn() {
-  const auto [replica, reason] = despawns_.back();
+  const auto [replica, reason, tick] = despawns_.back();
   // What was sent before the despawn is applied before it, whatever it still lacks.
   if (reason != DespawnReason::rejected && replica->has_deferred() && !broken_) {
     apply_deferred(*replica, deferred_.pop(*replica));
     return;
   }
   despawns_.pop_back();
-  pending_free_ = replica;
-  torn_off_ = reason == DespawnReason::torn_off ? replica->id : ActorId{};
-  decoder_.despawn(*replica, reason);
+  despawn(*replica, reason);
+}
+
+void ClientWorld::despawn(Replica& replica, DespawnReason reason) {
+  pending_free_ = &replica;
+  torn_off_ = reason == DespawnReason::torn_off ? replica.id : ActorId{};
+  decoder_.despawn(replica, reason);
+}
+
+void ClientWorld::take_despawn(Replica& replica, DespawnReason reason) {
+  const bool for_good = reason == DespawnReason::destroyed || reason == DespawnReason::torn_off;
+  if (!for_good || replica.stage == Replica::Stage::ignored ||
+      !deferred_.is_early(replica, events_.tick())) {
+    despawns_.push_back({.replica = &replica, .reason = reason});
+    return;
+  }
+  // The server may give the channel to another actor as soon as it has the ack.
+  const bool has_references = replica.extras && !replica.extras->targets.empty();
+  references_.untrack(replica);
+  Replica& parked = replicas_.park(replica);
+  deferred_.on_parked(replica, parked);
+  if (has_references) {
+    references_.track(parked);
+  }
+  parked_.push_back({.replica = &parked, .reason = reason, .tick = events_.tick()});
 }
 
 void ClientWorld::feed(const link::QueuedMessage& message) {
@@ -138,6 +176,7 @@ void ClientWorld::take_broadcast(wire::Bytes message, Tick tick) {
 void ClientWorld::clear(Tick tick) {
   events_.set_tick(tick);
   frame_ = {};
+  parked_.clear();
   replicas_.for_each_open([&](Replica& replica) {
     despawns_.push_back({.replica = &replica, .reason = DespawnReason::disconnected});
   });
@@ -187,6 +226,13 @@ void ClientWorld::take_update(std::uint32_t channel, wire::BitReader& reader) {
     }
   } else if (const protocol::UpdateHead head = protocol::read_full_head(reader, *layout_);
              head.spawn) {
+    // A temporary actor that comes into view again has the same id.
+    if (const auto twin = std::ranges::find(
+            parked_, head.spawn->id, [](const PendingDespawn& one) { return one.replica->id; });
+        twin != parked_.end()) [[unlikely]] {
+      despawn(*twin->replica, twin->reason);
+      parked_.erase(twin);
+    }
     reader.check(reader.ok() && replicas_.open(channel, head.spawn->id,
                                                layout_->classes[head.spawn->class_index]));
   }
@@ -221,7 +267,7 @@ void ClientWorld::take_message(const link::QueuedMessage& message) {
     ++replica.epoch;
     const auto reason = static_cast<DespawnReason>(reader.read(2));
     if (replica.layout != nullptr) {
-      despawns_.push_back({.replica = &replica, .reason = reason});
+      take_despawn(replica, reason);
     }
   } else if (replica.layout != nullptr) {
     apply_or_defer(replica, head.kind, true, reader);

@@ -35,8 +35,17 @@ class ClientWorld {
   void take_broadcast(wire::Bytes message, Tick tick);
   /// The steps that follow despawn every actor.
   void clear(Tick tick);
-  void set_time(Time now) { deferred_.set_time(now); }
-  void set_render_time(const RenderTime& time) { interpolator_.set_render_time(time); }
+  void set_time(Time now) {
+    deferred_.set_time(now);
+    predicted_spawns_.forget_old(now);
+    interpolator_.set_time(now);
+    parked_checked_ = 0;
+  }
+  void set_render_time(const RenderTime& time) {
+    interpolator_.set_render_time(time);
+    deferred_.set_render_time(time);
+  }
+  void set_view_complete(bool complete) { deferred_.set_view_complete(complete); }
   void name_asset(AssetId asset, std::string_view name);
 
   /// Ends the game's hold on the replica's messages.
@@ -55,6 +64,8 @@ class ClientWorld {
   [[nodiscard]] const schema::Layout& layout() const { return *layout_; }
   [[nodiscard]] const ReplicaStore& replicas() const { return replicas_; }
   [[nodiscard]] LevelActors& level() { return level_; }
+  [[nodiscard]] PredictedSpawns& predicted_spawns() { return predicted_spawns_; }
+  [[nodiscard]] PredictedPoses& predicted_poses() { return interpolator_.predicted(); }
   /// The first call starts the interpolator.
   [[nodiscard]] Interpolator& interpolator() {
     interpolator_.start(events_.tick());
@@ -65,6 +76,7 @@ class ClientWorld {
   struct PendingDespawn {
     Replica* replica = nullptr;
     DespawnReason reason = DespawnReason::destroyed;
+    Tick tick = 0;  ///< For a parked replica.
   };
 
   /// Frees the last step's events, and all that only they still point to.
@@ -78,7 +90,12 @@ class ClientWorld {
   void begin_update(std::uint32_t channel);
   void end_update();
   void step_despawn();
+  /// Despawns a parked replica whose time has come. False if there is none.
+  bool step_parked();
   void step_state_frame();
+  /// The final message of the replica's channel has come.
+  void take_despawn(Replica& replica, DespawnReason reason);
+  void despawn(Replica& replica, DespawnReason reason);
   void take_update(std::uint32_t channel, wire::BitReader& reader);
   void take_message(const link::QueuedMessage& message);
   void apply_or_defer(Replica& replica, protocol::ActorMessage kind, bool reliable,
@@ -92,6 +109,7 @@ class ClientWorld {
   ReferenceTracker references_;
   DeferredMessages deferred_;
   Interpolator interpolator_;
+  PredictedSpawns predicted_spawns_;
   UpdateDecoder decoder_;
 
   bool broken_ = false;
@@ -100,6 +118,9 @@ class ClientWorld {
   std::uint32_t next_channel_ = 0;   ///< The frame's next gap counts from here.
   std::uint32_t prefetched_to_ = 0;  ///< The first channel whose replica is not yet prefetched.
   std::vector<PendingDespawn> despawns_;
+  /// The despawns that wait for the render time, and how many have been looked at in this frame.
+  std::vector<PendingDespawn> parked_;
+  std::size_t parked_checked_ = 0;
   Replica* pending_free_ = nullptr;  ///< Despawned in the last step, whose event points to it.
   ActorId torn_off_{};
 };

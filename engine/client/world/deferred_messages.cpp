@@ -33,6 +33,7 @@ class DeferredMessages::Missing final : public schema::Resolver {
 
   bool actor = false;
   bool asset = false;
+  bool time = false;  ///< The render time has not reached the message.
   std::vector<SubobjectId> targets;
   bool on_subobjects = false;  ///< The message changes subobjects, or is a call on one.
 
@@ -47,7 +48,7 @@ bool DeferredMessages::admit(Replica& replica, const protocol::MessageHead& head
   const bool is_call = head.kind == protocol::ActorMessage::call;
   const bool is_update = head.kind == protocol::ActorMessage::update;
   Missing missing(*this, is_call && reliable);
-  scan(replica, head.kind, end, missing);
+  scan(replica, head, end, missing);
   if (!end.ok() || replica.stage == Replica::Stage::ignored) {
     reader = end;
     return false;
@@ -58,7 +59,7 @@ bool DeferredMessages::admit(Replica& replica, const protocol::MessageHead& head
                         (is_call ? !reliable
                                  : is_update && (!missing.on_subobjects ||
                                                  replica.extras->deferred_on_subobjects == 0));
-  if (!replica.held_by_game && !missing.actor && !missing.asset &&
+  if (!replica.held_by_game && !missing.actor && !missing.asset && !missing.time &&
       (!replica.has_deferred() || may_pass)) {
     return true;
   }
@@ -83,15 +84,16 @@ bool DeferredMessages::admit(Replica& replica, const protocol::MessageHead& head
   return false;
 }
 
-void DeferredMessages::scan(const Replica& replica, protocol::ActorMessage kind,
+void DeferredMessages::scan(const Replica& replica, const protocol::MessageHead& message,
                             wire::BitReader& reader, Missing& missing) const {
-  if (kind == protocol::ActorMessage::call) {
+  if (message.kind == protocol::ActorMessage::call) {
     const protocol::CallHead head = protocol::read_call_head(reader, layout_, false);
     if (reader.ok()) {
       schema::decode(layout_.calls[head.call].arguments, reader, nullptr, missing);
     }
     missing.on_subobjects = head.target.key != 0;
-  } else if (kind == protocol::ActorMessage::update) {
+    missing.time = is_early(replica, message.tick);
+  } else if (message.kind == protocol::ActorMessage::update) {
     const protocol::UpdateHead head =
         reader.flag() ? protocol::read_full_head(reader, layout_) : protocol::UpdateHead{};
     protocol::skip_update(layout_, *replica.layout, head, reader, missing);
@@ -99,6 +101,9 @@ void DeferredMessages::scan(const Replica& replica, protocol::ActorMessage kind,
     missing.actor =
         head.parent && *head.parent && !same_parent && replicas_.find(*head.parent) == nullptr;
     missing.on_subobjects = head.has_subobjects;
+    missing.time = view_complete_ && replica.stage == Replica::Stage::awaiting_spawn &&
+                   head.spawn && !head.spawn->ownership.possessed &&
+                   is_early(replica, message.tick);
   }
 }
 
@@ -117,9 +122,10 @@ bool DeferredMessages::oldest_is_ready(const Replica& replica) const {
   }
   Missing missing(*this, oldest.head.kind == protocol::ActorMessage::call);
   wire::BitReader reader = oldest.bits.reader();
-  scan(replica, oldest.head.kind, reader, missing);
+  scan(replica, oldest.head, reader, missing);
   oldest.lacks = std::move(missing.targets);
-  return !replica.held_by_game && !missing.asset && (!missing.actor || now_ >= oldest.give_up_at);
+  return !replica.held_by_game && !missing.asset && !missing.time &&
+         (!missing.actor || now_ >= oldest.give_up_at);
 }
 
 std::optional<DeferredMessages::Ready> DeferredMessages::next_ready() {

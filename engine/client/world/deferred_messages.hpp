@@ -10,8 +10,9 @@
 
 namespace throng::client {
 
-/// The messages that cannot be applied yet: the game holds their actor, or they name an asset or
-/// an actor that has not arrived. Each replica's messages wait in a queue of its own, in order.
+/// The messages that cannot be applied yet: the game holds their actor, they name an asset or an
+/// actor that has not arrived, or they wait for the render time. Each replica's messages wait in a
+/// queue of its own, in order.
 class DeferredMessages {
  public:
   struct Ready {
@@ -34,6 +35,17 @@ class DeferredMessages {
     now_ = now;
     retry();
   }
+  void set_render_time(const RenderTime& time) { render_time_ = time; }
+  /// Until then no spawn waits for the render time, since ViewComplete must follow them all.
+  void set_view_complete(bool complete) { view_complete_ = complete; }
+  /// Whether the replica's class delays events, and it is not yet drawn at `tick`.
+  [[nodiscard]] bool is_early(const Replica& replica, Tick tick) const {
+    return replica.layout->delays_events() && !replica.ownership.possessed &&
+           static_cast<double>(tick) > (replica.extras && replica.extras->buffer
+                                            ? replica.extras->buffer->time(render_time_)
+                                            : render_time_.tick);
+  }
+  void on_parked(Replica& from, Replica& to) { std::ranges::replace(waiting_, &from, &to); }
   /// Takes a message that need wait no longer.
   [[nodiscard]] std::optional<Ready> next_ready();
   /// Takes the replica's oldest message, ready or not. The replica has one.
@@ -52,7 +64,7 @@ class DeferredMessages {
   static constexpr std::size_t most_gone = 256;
 
   /// Reads past a message, and notes in `missing` what it names that is not here.
-  void scan(const Replica& replica, protocol::ActorMessage kind, wire::BitReader& reader,
+  void scan(const Replica& replica, const protocol::MessageHead& message, wire::BitReader& reader,
             Missing& missing) const;
   [[nodiscard]] bool oldest_is_ready(const Replica& replica) const;
   [[nodiscard]] bool may_come(SubobjectId target) const;
@@ -60,6 +72,8 @@ class DeferredMessages {
   const schema::Layout& layout_;
   const ReplicaStore& replicas_;
   Time now_{};
+  RenderTime render_time_;
+  bool view_complete_ = false;
   std::vector<Replica*> waiting_;  ///< The replicas that have deferred messages.
   std::size_t retries_left_ = 0;   ///< How many at the end of `waiting_` are yet to be looked at.
   std::size_t bytes_ = 0;

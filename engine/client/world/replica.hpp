@@ -77,7 +77,8 @@ struct Replica {
 
   void create_state() {
     const schema::ObjectType& type = layout->object;
-    if (type.size <= small_state.size() && type.alignment <= 16) {
+    // A replica that delays events may be parked, and the game may hold a pointer to its state.
+    if (type.size <= small_state.size() && type.alignment <= 16 && !layout->delays_events()) {
       state = small_state.data();
       type.construct(state);
     } else {

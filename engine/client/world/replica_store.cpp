@@ -1,6 +1,7 @@
 #include "engine/client/world/replica_store.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/protocol/pose.hpp"
 
@@ -37,6 +38,29 @@ void ReplicaStore::close(Replica& replica, bool rejected) {
     replica.stage = Replica::Stage::awaiting_spawn;
     by_id_.erase(key_of(replica.id));
   }
+}
+
+Replica& ReplicaStore::park(Replica& replica) {
+  const auto place = std::ranges::find(parked_, nullptr, &Replica::layout) - parked_.begin();
+  if (place == std::ssize(parked_)) {
+    parked_.push_back(std::make_unique<Replica>());
+  }
+  Replica& parked = *parked_[static_cast<std::size_t>(place)];
+  parked.layout = std::exchange(replica.layout, nullptr);
+  parked.state = std::exchange(replica.state, nullptr);
+  parked.id = replica.id;
+  parked.user_value = replica.user_value;
+  parked.extras = std::move(replica.extras);
+  parked.position = replica.position;
+  parked.channel = first_parked + static_cast<std::uint32_t>(place);
+  parked.stage = std::exchange(replica.stage, Replica::Stage::awaiting_spawn);
+  parked.ownership = replica.ownership;
+  parked.paused = replica.paused;
+  parked.held_by_game = replica.held_by_game;
+  parked.epoch = 1;  // The link has 0 for a channel that it lacks, so a call on it gives `gone`.
+  std::ranges::replace(possessed_, &replica, &parked);
+  by_id_.insert(key_of(parked.id), &parked);
+  return parked;
 }
 
 void ReplicaStore::set_ownership(Replica& replica, protocol::Ownership ownership) {

@@ -26,9 +26,15 @@ namespace throng::client {
 /// of assets. A replica never moves in memory.
 class ReplicaStore {
  public:
+  /// Parked replicas have channel numbers from here on, which the wire cannot name.
+  static constexpr std::uint32_t first_parked = 1U << 30U;
+
   /// The replica of an actor channel, which has no `layout` while the channel is unused.
   Replica& operator[](std::uint32_t channel) {
     if (channel / block_size >= blocks_.size() || !blocks_[channel / block_size]) [[unlikely]] {
+      if (channel >= first_parked) {
+        return *parked_[channel - first_parked];
+      }
       add_block(channel / block_size);
     }
     return (*blocks_[channel / block_size])[channel % block_size];
@@ -68,6 +74,9 @@ class ReplicaStore {
   /// Hides the replica from the game. A `rejected` one stays bound to its channel, so that its
   /// updates can be skipped until the server despawns it.
   void close(Replica& replica, bool rejected);
+  /// Frees the channel of a replica whose class delays events, and returns the replica that takes
+  /// its place until it despawns.
+  [[nodiscard]] Replica& park(Replica& replica);
   void set_ownership(Replica& replica, protocol::Ownership ownership);
   void name_asset(AssetId asset, std::string_view name) { assets_.try_emplace(asset.number, name); }
 
@@ -88,6 +97,11 @@ class ReplicaStore {
         }
       }
     }
+    for (const std::unique_ptr<Replica>& replica : parked_) {
+      if (replica->layout != nullptr && find_open(replica->id) == replica.get()) {
+        visit(*replica);
+      }
+    }
   }
   [[nodiscard]] std::size_t open_count() const { return by_id_.size(); }
   [[nodiscard]] std::vector<ActorId> actors() const;
@@ -105,7 +119,8 @@ class ReplicaStore {
   void add_block(std::size_t block);
 
   std::vector<std::unique_ptr<Block>> blocks_;
-  FlatMap<std::uint64_t, Replica*> by_id_;  ///< By key_of().
+  std::vector<std::unique_ptr<Replica>> parked_;  ///< A free one has no layout.
+  FlatMap<std::uint64_t, Replica*> by_id_;        ///< By key_of().
   /// The possessed replicas, the most recently possessed last. A seat has two while the update that
   /// ends its earlier possession is late.
   std::vector<Replica*> possessed_;

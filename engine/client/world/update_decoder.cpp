@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/protocol/removals.hpp"
+#include "engine/schema/builtin_fields.hpp"
 #include "engine/schema/dynamic_layout.hpp"
 
 namespace throng::client {
@@ -75,8 +76,8 @@ void UpdateDecoder::apply_update(Replica& replica, const protocol::UpdateHead& h
   });
 
   if (first) {
-    events.add(actor,
-               EventBox(Spawned{replica.id, layout.local, archetype, head.spawn->placed_key}));
+    events.add(actor, EventBox(Spawned{replica.id, layout.local, archetype, head.spawn->placed_key,
+                                       confirm_prediction(replica, *head.spawn)}));
   } else if (report_updates_) {
     events.add(actor, EventBox(Updated{replica.id, layout.local}));
   }
@@ -129,6 +130,15 @@ bool UpdateDecoder::create_replica(Replica& replica, const protocol::SpawnHead& 
     replica.ensure_extras().placed_baseline = schema::encode_baseline(layout, placed->object.get());
   }
   return true;
+}
+
+std::uint32_t UpdateDecoder::confirm_prediction(const Replica& replica,
+                                                const protocol::SpawnHead& spawn) {
+  const schema::ClassLayout& layout = *replica.layout;
+  const std::uint64_t number = schema::load_builtin(layout, layout.prediction, replica.state);
+  return spawn.ownership.owned && parts_.predicted_spawns.confirm(number, replica.id)
+             ? static_cast<std::uint32_t>(number)
+             : 0;
 }
 
 void UpdateDecoder::add_rejection(const Replica& replica, std::string text) {

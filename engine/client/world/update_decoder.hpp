@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/client/interpolation/interpolator.hpp"
+#include "engine/client/prediction/predicted_spawns.hpp"
 #include "engine/client/world/deferred_messages.hpp"
 #include "engine/client/world/event_queue.hpp"
 #include "engine/client/world/level_actors.hpp"
@@ -33,6 +34,7 @@ class UpdateDecoder {
     ReferenceTracker& references;
     DeferredMessages& deferred;
     Interpolator& interpolator;
+    PredictedSpawns& predicted_spawns;
   };
 
   /// With `report_updates`, each update makes an Updated event.
@@ -63,6 +65,9 @@ class UpdateDecoder {
  private:
   /// False, with the spawn rejected, if this client lacks its class or its placed actor.
   [[nodiscard]] bool create_replica(Replica& replica, const protocol::SpawnHead& spawn);
+  /// The number of the prediction that the spawn confirms, or 0.
+  [[nodiscard]] std::uint32_t confirm_prediction(const Replica& replica,
+                                                 const protocol::SpawnHead& spawn);
   void set_ownership(Replica& replica, protocol::Ownership ownership);
   void apply_subobjects(Replica& replica, wire::BitReader& reader);
   void apply_subobject(Replica& replica, const protocol::SubobjectHead& head,

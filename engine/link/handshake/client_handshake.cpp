@@ -85,7 +85,7 @@ std::optional<DropReason> ClientHandshake::on_cookie(Bytes datagram, Time now) {
   std::vector<std::byte>& outgoing = exchange->outgoing;
   outgoing =
       wire::encode(Response{.cookie = *cookie, .game = game_, .sealed_ticket = ticket_.sealed});
-  const std::array offer{std::byte{supported_suites()}};
+  const std::array offer{std::byte{supported_suites()} | std::byte{offers_resets}};
   const std::vector first =
       exchange->noise.emplace(outgoing, ticket_.psk, random_.next<Key>()).write_first(offer);
   outgoing.insert(outgoing.end(), first.begin(), first.end());

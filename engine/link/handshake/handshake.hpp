@@ -114,6 +114,24 @@ void transfer(Stream& stream, Accept& accept) {
   stream.raw(accept.nonce);
 }
 
+/// Among the suites that a client offers: it understands a Reset.
+inline constexpr std::uint8_t offers_resets = 0x80;
+
+/// The answer to a data packet of a connection that the server does not have. It proves only that
+/// its sender has seen the id, so a client believes it only while it hears nothing else.
+// Reset: | type:1 | connection id:8 | the server's uptime, in milliseconds:8 |
+struct Reset {
+  ConnectionId id = 0;
+  std::uint64_t uptime_ms = 0;
+};
+
+template <class Stream>
+void transfer(Stream& stream, Reset& reset) {
+  transfer_type(stream, DatagramType::reset);
+  stream.fixed(reset.id);
+  stream.fixed(reset.uptime_ms);
+}
+
 // The payload of Noise 2: | refusal, or 0:1 | suite:1 | connection id:8 |
 struct Verdict {
   std::uint8_t refusal = 0;  ///< A CloseReason.

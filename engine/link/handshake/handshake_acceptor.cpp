@@ -195,7 +195,10 @@ Verdict HandshakeAcceptor::reserve(std::uint8_t offered_suites, Time now) {
   }
   const std::uint32_t index = free_indices_.back();
   free_indices_.pop_back();
-  const ConnectionId id = ((random_.next<std::uint64_t>() | 1U) << connection_index_bits) | index;
+  const auto drawn = random_.next<std::uint64_t>();
+  const std::uint64_t marked =
+      (offered_suites & offers_resets) != 0 ? (drawn & ~std::uint64_t{1}) | 2U : drawn | 1U;
+  const ConnectionId id = (marked << connection_index_bits) | index;
   ids_[index].store(id, std::memory_order_relaxed);
   return {.suite = choose_suite(offered_suites), .id = id};
 }

@@ -13,14 +13,16 @@ using Stage = ServerSession::Stage;
 link::LinkOptions link_options(const ServerConfig& config) {
   const Limits& limits = config.limits;
   const double budget = config.connection.bytes_per_second;
-  return {.tick_period = Duration(std::chrono::seconds(1)) / config.server.tick_rate,
-          .timeout = from_seconds(config.connection.timeout_seconds),
-          .send = {.bytes_per_second = budget, .packets_per_second = budget},
-          .receive = {.bytes_per_second = static_cast<double>(limits.client_bytes_per_second),
-                      .packets_per_second = static_cast<double>(limits.client_packets_per_second)},
-          .messages = {.send_bytes = std::max<std::size_t>(limits.server_message_bytes,
-                                                           protocol::max_server_control_bytes),
-                       .receive_bytes = limits.client_message_bytes}};
+  return {
+      .tick_period = Duration(std::chrono::seconds(1)) / config.server.tick_rate,
+      .timeout = from_seconds(config.connection.timeout_seconds + config.connection.resume_seconds),
+      .send = {.bytes_per_second = budget, .packets_per_second = budget},
+      .receive = {.bytes_per_second = static_cast<double>(limits.client_bytes_per_second),
+                  .packets_per_second = static_cast<double>(limits.client_packets_per_second)},
+      .messages = {.send_bytes = std::max<std::size_t>(limits.server_message_bytes,
+                                                       protocol::max_server_control_bytes),
+                   .receive_bytes = limits.client_message_bytes},
+      .resume = from_seconds(config.connection.resume_seconds)};
 }
 
 }  // namespace
@@ -79,6 +81,7 @@ void Connection::deliver(link::Delivery kind, std::uint32_t number, wire::Bytes 
 void Connection::run_timers(Time now) {
   steady_.calls.refill(now);
   link_.run_timers(now, *this);
+  steady_.link_lost = link_.is_lost(now);
 }
 
 bool Connection::pass_to_game() {
@@ -95,7 +98,8 @@ bool Connection::pass_to_game() {
         .reason = ending->reason,
         .text = std::string(wire::cut_text(ending->text, protocol::max_reason_bytes))};
   }
-  return !peer_.received.empty() || peer_.link_ended;
+  peer_.link_lost = steady_.link_lost;
+  return !peer_.received.empty() || peer_.link_ended || peer_.link_lost != peer_.told_link_lost;
 }
 
 void Connection::write(const WriteContext& context, ReplicationScratch& scratch,
@@ -245,7 +249,10 @@ void Connection::enforce_limits(Time now) {
   const std::pair step(stage, peer_.session.level_number());
   steady_.ticks_in_stage =
       std::exchange(steady_.timed_step, step) == step ? steady_.ticks_in_stage + 1 : 0;
-  if (stage == Stage::playing) [[likely]] {
+  if (steady_.link_lost) [[unlikely]] {
+    steady_.ticks_in_stage = 0;
+  }
+  if (stage == Stage::playing || (stage == Stage::deciding && peer_.queued)) [[likely]] {
     return;
   }
   const double seconds =

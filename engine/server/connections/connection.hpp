@@ -32,9 +32,13 @@ struct WriteContext {
 struct SteadyPeer {
   link::MessageQueue received;
   ServerSession session;
-  // Connection copies `queued_bytes`, `link_ended`, `address` and Peer::link_ending from the link.
+  // Connection copies `queued_bytes`, `link_ended`, `link_lost`, `address` and Peer::link_ending
+  // from the link.
   std::size_t queued_bytes = 0;
   bool link_ended = false;  ///< Set once `received` holds all that came before the end.
+  bool link_lost = false;
+  bool told_link_lost = false;  ///< What the game was last told.
+  bool queued = false;          ///< The game holds seat 0 in its login queue.
   Address address{};
 
   /// Bytes per second that the client asked for, until passed to the link.
@@ -110,6 +114,7 @@ class Connection final : private link::LinkSink {
     link::MessageQueue inbox{};
     link::TokenBucket calls{};
     std::uint32_t query_turn = 0;
+    bool link_lost = false;
     /// The stage and level number that `ticks_in_stage` is timing.
     std::pair<ServerSession::Stage, std::uint32_t> timed_step{};
     std::uint64_t ticks_in_stage = 0;

@@ -43,7 +43,7 @@ ServerEnvironment with_listener(ServerEnvironment environment, const ServerConfi
 /// More connections than players, so that a full server can still tell a client that it is full, or
 /// replace a crashed client.
 std::uint32_t capacity_for(const ServerOptions& options) {
-  return options.max_players + std::max(64U, options.max_players / 4);
+  return options.max_players + options.max_waiting + std::max(64U, options.max_players / 4);
 }
 
 /// The most that an honest client sends at once.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/link/traffic.hpp"
+#include "engine/wire/transfer.hpp"
 #include "io/address_hash.hpp"
 
 namespace throng::server {
@@ -77,6 +78,7 @@ ReceiveDispatcher::ReceiveDispatcher(std::shared_ptr<io::Listener> listener,
       acceptor_(acceptor),
       router_(router),
       clock_(clock),
+      started_at_(clock.now()),
       receivers_(listener_->receivers()) {
   constexpr std::size_t usual_batch = 64;
   for (Receiver& receiver : receivers_) {
@@ -95,6 +97,7 @@ void ReceiveDispatcher::on_datagrams(std::size_t receiver,
     if (const std::optional header = link::read_packet_header(datagram.bytes)) {
       if (!acceptor_.knows(header->id)) {
         drop = DropReason::unknown_connection;
+        send_reset(own, datagram.path, header->id, received_at);
       } else if (router_.admit(link::connection_index(header->id), datagram.path.peer)) [[likely]] {
         own.admitted.emplace_back(link::connection_index(header->id), &datagram);
         continue;
@@ -129,6 +132,20 @@ void ReceiveDispatcher::on_datagrams(std::size_t receiver,
     listener_->send(own.replies);
     own.replies.clear();
   }
+}
+
+// A Reset is shorter than any data packet, and is never answered.
+void ReceiveDispatcher::send_reset(Receiver& own, const io::Path& path, link::ConnectionId id,
+                                   Time now) const {
+  if (!link::takes_resets(id) || !own.resets.try_spend(1, now)) {
+    return;
+  }
+  const auto uptime =
+      std::chrono::ceil<std::chrono::milliseconds>(std::max(now, started_at_) - started_at_);
+  const std::vector reply =
+      wire::encode(link::Reset{id, static_cast<std::uint64_t>(uptime.count())});
+  own.replies.emplace_back(io::DatagramView{path, reply}, now);
+  link::count_sent(own.traffic, reply.size());
 }
 
 Traffic ReceiveDispatcher::traffic() const {

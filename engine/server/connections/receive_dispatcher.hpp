@@ -12,6 +12,7 @@
 
 #include "engine/link/handshake/handshake_acceptor.hpp"
 #include "engine/link/packet_builder.hpp"
+#include "engine/link/token_bucket.hpp"
 #include "io/clock.hpp"
 #include "io/listener.hpp"
 #include "io/shard_queues.hpp"
@@ -76,19 +77,25 @@ class ReceiveDispatcher final : public io::DatagramSink {
   [[nodiscard]] Traffic traffic() const;
 
  private:
+  static constexpr double resets_per_second = 20'000;
+
   struct alignas(128) Receiver {
     mutable std::mutex mutex;  ///< Guards `traffic` against traffic(). Taken once for each batch.
     Traffic traffic;
     link::Outbound replies;
+    link::TokenBucket resets{resets_per_second, resets_per_second};
     std::vector<std::pair<std::uint32_t, const io::DatagramView*>>
         admitted;  ///< With its connection.
   };
+
+  void send_reset(Receiver& own, const io::Path& path, link::ConnectionId id, Time now) const;
 
   std::shared_ptr<io::Listener> listener_;
   std::size_t first_producer_;
   link::HandshakeAcceptor& acceptor_;
   ShardRouter& router_;
   const io::Clock& clock_;
+  Time started_at_;
   std::vector<Receiver> receivers_;
 };
 

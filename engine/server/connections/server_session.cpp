@@ -25,9 +25,12 @@ std::optional<link::Ending> objection_to(const protocol::Hello& hello, const Log
                              : std::optional(link::Ending{.reason = CloseReason::wrong_game,
                                                           .text = "the server allows no tools"});
   }
-  if (hello.game_version != terms.game_version) {
-    return outdated(hello.game_version < terms.game_version, "game version", hello.game_version,
-                    terms.game_version);
+  const bool is_range = terms.min_game_version != 0 || terms.max_game_version != 0;
+  if (const std::uint32_t nearest =
+          std::clamp(hello.game_version, is_range ? terms.min_game_version : terms.game_version,
+                     std::max(terms.game_version, terms.max_game_version));
+      nearest != hello.game_version) {
+    return outdated(hello.game_version < nearest, "game version", hello.game_version, nearest);
   }
   if (terms.exact_schema && hello.schema_hash != terms.schema_hash) {
     return link::Ending{.reason = CloseReason::schema_mismatch,
@@ -87,6 +90,7 @@ void ServerSession::greet(const protocol::Hello& hello, const LoginTerms& terms,
   protocol::Challenge challenge = terms.challenge;
   challenge.protocol = std::min(hello.max_protocol, protocol::max_protocol);
   challenge.features = features_ = hello.features & protocol::known_features;
+  game_version_ = hello.game_version;
   challenge.tick = tick;
   challenge.game_version = terms.game_version;
   const bool is_tool = (hello.features & protocol::tool_feature) != 0;

@@ -18,6 +18,9 @@ struct LoginTerms {
   bool allow_tools = false;
   std::uint64_t schema_hash = 0;
   protocol::Challenge challenge{};  ///< With the schema's description.
+  // As in ServerOptions.
+  std::uint32_t min_game_version = 0;
+  std::uint32_t max_game_version = 0;
 };
 
 /// The server's side of the control channel: keeps the client to the order of the login, and queues
@@ -56,6 +59,7 @@ class ServerSession {
 
   [[nodiscard]] Stage stage() const { return stage_; }
   [[nodiscard]] std::uint32_t level_number() const { return level_number_; }
+  [[nodiscard]] std::uint32_t game_version() const { return game_version_; }
   [[nodiscard]] bool has(std::uint64_t feature) const { return (features_ & feature) != 0; }
   [[nodiscard]] bool approved() const { return stage_ >= Stage::loading && stage_ != Stage::over; }
   [[nodiscard]] const std::optional<link::Ending>& ending() const { return ending_; }
@@ -68,7 +72,8 @@ class ServerSession {
 
   Stage stage_ = Stage::greeting;
   std::uint32_t level_number_ = 0;
-  std::uint64_t features_ = 0;
+  std::uint32_t game_version_ = 0;  ///< The client's.
+  std::uint32_t features_ = 0;
   link::MessageQueue outbox_;
   std::optional<link::Ending> ending_;
 };

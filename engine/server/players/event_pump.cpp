@@ -33,19 +33,24 @@ class SentToClient final : public schema::Resolver {
 LoginTerms make_terms(const ServerConfig& config, const schema::Layout& layout) {
   const std::vector description = schema::describe(layout);
   const Limits& limits = config.limits;
+  const auto resume_ms = static_cast<std::uint32_t>(config.connection.resume_seconds * 1000);
   return {.game_version = config.server.game_version,
           .exact_schema = config.server.exact_schema,
           .allow_tools = config.server.allow_tools,
           .schema_hash = link::fingerprint(description),
-          .challenge = {
-              .tick_rate = config.server.tick_rate,
-              .timeout_ms = static_cast<std::uint32_t>(config.connection.timeout_seconds * 1000),
-              .server_message_bytes = limits.server_message_bytes,
-              .client_message_bytes = limits.client_message_bytes,
-              .reliable_queue_bytes = limits.reliable_queue_bytes,
-              .client_bytes_per_second = limits.client_bytes_per_second,
-              .client_packets_per_second = limits.client_packets_per_second,
-              .schema = std::string(wire::as_text(description))}};
+          .challenge = {.tick_rate = config.server.tick_rate,
+                        .timeout_ms =
+                            static_cast<std::uint32_t>(config.connection.timeout_seconds * 1000) +
+                            resume_ms,
+                        .server_message_bytes = limits.server_message_bytes,
+                        .client_message_bytes = limits.client_message_bytes,
+                        .reliable_queue_bytes = limits.reliable_queue_bytes,
+                        .client_bytes_per_second = limits.client_bytes_per_second,
+                        .client_packets_per_second = limits.client_packets_per_second,
+                        .schema = std::string(wire::as_text(description)),
+                        .resume_ms = resume_ms},
+          .min_game_version = config.server.min_game_version,
+          .max_game_version = config.server.max_game_version};
 }
 
 }  // namespace
@@ -101,6 +106,11 @@ const Event* EventPump::next_message() {
   const std::span connections = network_.with_events();
   const std::uint32_t connection = connections[next_connection_ % connections.size()];
   Peer& peer = network_.peer(connection);
+  if (peer.link_lost != peer.told_link_lost) [[unlikely]] {
+    peer.told_link_lost = peer.link_lost;
+    player_manager_.on_link_changed(connection, peer.link_lost);
+    return nullptr;
+  }
   // One late packet can complete a whole window of messages, so a connection's messages are capped
   // in each tick. The rest wait for later ticks.
   const bool had_enough =
@@ -132,6 +142,7 @@ const Event* EventPump::next_player_event() {
   const PlayerId id = event.player;
   const Seat seat = players_[id].seat;
   const Peer& peer = network_.peer(players_[id].connection);
+  const TicketClaims* ticket = peer.ticket ? &*peer.ticket : nullptr;
   switch (event.kind) {
     case PlayerEvent::Kind::login:
       return make_event(EventBox(LoginRequested{.player = id,
@@ -140,12 +151,17 @@ const Event* EventPump::next_player_event() {
                                                 .address = peer.address,
                                                 .name = event.text,
                                                 .options = event.options,
-                                                .ticket = peer.ticket ? &*peer.ticket : nullptr}),
+                                                .ticket = ticket,
+                                                .game_version = peer.session.game_version()}),
                         id);
     case PlayerEvent::Kind::joined:
-      return make_event(EventBox(Joined{id, seat, event.text, event.options}), id);
+      return make_event(EventBox(Joined{id, seat, event.text, event.options, ticket}), id);
     case PlayerEvent::Kind::rejoined:
       return make_event(EventBox(Rejoined{id, seat}), id);
+    case PlayerEvent::Kind::link_lost:
+      return make_event(EventBox(LinkLost{id, seat}), id);
+    case PlayerEvent::Kind::link_resumed:
+      return make_event(EventBox(LinkResumed{id, seat}), id);
     case PlayerEvent::Kind::left:
       return make_event(EventBox(Left{id, seat, event.reason, event.text}), id);
     case PlayerEvent::Kind::spawn_rejected:

@@ -47,7 +47,7 @@ void PlayerManager::on_login(std::uint32_t connection, protocol::LoginAs login) 
   const auto seated =
       std::ranges::count_if(peer.seats, [](PlayerId id) { return static_cast<bool>(id); });
   const bool no_seat = std::cmp_greater_equal(seated, config_.server.max_seats);
-  if (no_seat || count_ >= config_.server.max_players) {
+  if (no_seat || count_ >= config_.server.max_players + config_.server.max_waiting) {
     turn_away(CloseReason::server_full,
               no_seat ? "this connection has all the players it may" : "the server is full");
     return;
@@ -60,6 +60,7 @@ void PlayerManager::on_login(std::uint32_t connection, protocol::LoginAs login) 
   peer.seats[login.seat] = id;
   ++peer.references;
   ++count_;
+  ++unapproved_;
   events_.push_back({.kind = PlayerEvent::Kind::login,
                      .player = id,
                      .text = std::move(login.name),
@@ -70,11 +71,15 @@ void PlayerManager::refuse_logins(std::string_view text) {
   login_refusal_ = wire::cut_text(text, protocol::max_reason_bytes);
 }
 
-void PlayerManager::approve(PlayerId id) {
+bool PlayerManager::approve(PlayerId id) {
   Player& player = players_[id];
   if (player.stage != Player::Stage::deciding && player.stage != Player::Stage::held) {
-    return;
+    return true;
   }
+  if (config_.server.max_waiting != 0 && count() >= config_.server.max_players) {
+    return false;
+  }
+  --unapproved_;
   player.stage = Player::Stage::approved;
   ServerSession& session = network_.peer(player.connection).session;
   if (player.seat == 0) {
@@ -82,12 +87,29 @@ void PlayerManager::approve(PlayerId id) {
   } else if (session.stage() == SessionStage::playing) {
     events_.push_back({.kind = PlayerEvent::Kind::joined, .player = id});
   }
+  return true;
 }
 
 void PlayerManager::on_join(const Peer& peer) {
   for (const PlayerId id : peer.seats) {
     if (id && players_[id].stage >= Player::Stage::approved) {
       events_.push_back({.kind = PlayerEvent::Kind::joined, .player = id});
+    }
+  }
+}
+
+void PlayerManager::on_link_changed(std::uint32_t connection, bool lost) {
+  const Peer& peer = network_.peer(connection);
+  if (!peer.seats[0] || players_[peer.seats[0]].stage != Player::Stage::joined) {
+    constexpr std::string_view text = "nothing was heard for too long";
+    close(connection, CloseReason::timed_out, text, text);
+    return;
+  }
+  for (const PlayerId id : peer.seats) {
+    if (id && players_[id].stage == Player::Stage::joined) {
+      events_.push_back(
+          {.kind = lost ? PlayerEvent::Kind::link_lost : PlayerEvent::Kind::link_resumed,
+           .player = id});
     }
   }
 }
@@ -132,8 +154,8 @@ void PlayerManager::end_tick() {
   remove_left_player();
   for (const PlayerId id : undecided_) {
     if (const Player* player = players_.find(id);
-        player != nullptr && player->stage == Player::Stage::deciding) {
-      approve(id);
+        player != nullptr && player->stage == Player::Stage::deciding && !approve(id)) {
+      dismiss(id, CloseReason::server_full, "the server is full");
     }
   }
   undecided_.clear();
@@ -183,6 +205,7 @@ void PlayerManager::close(std::uint32_t connection, CloseReason reason, std::str
 void PlayerManager::begin_leave(PlayerId id, CloseReason reason, std::string_view text) {
   Player& player = players_[id];
   static_cast<void>(viewer_updater_.edit(id));
+  unapproved_ -= player.stage < Player::Stage::approved ? 1 : 0;
   player.stage = Player::Stage::leaving;
   network_.peer(player.connection).seats[player.seat] = {};
   --count_;

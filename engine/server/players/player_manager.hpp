@@ -15,7 +15,15 @@ namespace throng::server {
 
 /// Something that has happened to a player, which the game is yet to be told.
 struct PlayerEvent {
-  enum class Kind : std::uint8_t { login, joined, rejoined, left, spawn_rejected };
+  enum class Kind : std::uint8_t {
+    login,
+    joined,
+    rejoined,
+    left,
+    spawn_rejected,
+    link_lost,
+    link_resumed
+  };
 
   Kind kind = Kind::login;
   PlayerId player{};
@@ -43,6 +51,8 @@ class PlayerManager {
   void on_login(std::uint32_t connection, protocol::LoginAs login);
   /// The client has loaded the level.
   void on_join(const Peer& peer);
+  /// A connection whose first player has not joined gets no time to resume.
+  void on_link_changed(std::uint32_t connection, bool lost);
   void on_spawn_rejected(PlayerId player, ActorId actor, std::string text);
 
   // What the game is told.
@@ -59,7 +69,8 @@ class PlayerManager {
 
   // What the game decides.
 
-  void approve(PlayerId id);
+  /// False if the player must wait for a seat.
+  bool approve(PlayerId id);
   /// Removes a player, who must not be leaving already. Dismissing seat 0 closes the connection.
   void dismiss(PlayerId id, CloseReason reason, std::string_view text);
   /// Ends the connection's session, and makes all its players leave. `text` is for the client, and
@@ -77,8 +88,12 @@ class PlayerManager {
   [[nodiscard]] std::string_view level() const { return level_; }
   /// How often the level has changed.
   [[nodiscard]] std::uint64_t travels() const { return travels_; }
-  /// The number of players, without those who are leaving.
-  [[nodiscard]] std::size_t count() const { return count_; }
+  /// The number of players, without those who are leaving or waiting().
+  [[nodiscard]] std::size_t count() const { return count_ - waiting(); }
+  /// The players who take no seat yet. Always 0 without a login queue.
+  [[nodiscard]] std::size_t waiting() const {
+    return config_.server.max_waiting == 0 ? 0 : unapproved_;
+  }
 
  private:
   /// Frees the player's seat, and queues their Left event.
@@ -93,6 +108,7 @@ class PlayerManager {
   Players players_;
   ViewerUpdater viewer_updater_;
   std::size_t count_ = 0;
+  std::size_t unapproved_ = 0;                  ///< Of `count_`.
   std::map<std::string, std::uint32_t> users_;  ///< The connection of each user with a ticket.
 
   std::deque<PlayerEvent> events_;

@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "engine/schema/builtin_fields.hpp"
+
 namespace throng::server {
 
 bool Hierarchy::descends(ActorIndex index, ActorIndex ancestor, Tree tree) const {
@@ -67,6 +69,11 @@ void Hierarchy::spread_owner(ActorIndex index, const Owner& owner) {
     open.pop_back();
     Actor& actor = actors_[next];
     owned_.erase({actor.owner.player.slot, next});
+    // A prediction's number means something only to the client that made it.
+    if (const schema::ClassLayout& layout = actors_.layout_of(next);
+        layout.prediction && actor.owner.player != owner.player) {
+      schema::store_builtin(layout, *layout.prediction, actors_.edit(next), 0);
+    }
     actor.owner = owner;
     actor.owner.possessed = owner.possessed && next == index;
     if (owner.player) {

@@ -98,6 +98,7 @@ struct ClassInfo {
   std::optional<InterpolationOptions> interpolation{};
   std::optional<RewindOptions> rewind{};
   bool takes_input = false;
+  bool predictable = false;
 };
 
 struct CallInfo {
