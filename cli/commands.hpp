@@ -12,5 +12,6 @@ void add_check(Command& root);
 void add_ticket(Command& root);
 void add_replay(Command& root);
 void add_tune(Command& root);
+void add_world(Command& root);
 
 }  // namespace throng::cli

@@ -23,6 +23,7 @@ throng::cli::Command all_commands() {
   add_ticket(root);
   add_replay(root);
   add_tune(root);
+  add_world(root);
   return root;
 }
 

@@ -72,7 +72,9 @@ macro(throng_find_links component how)
     throng_find_dependency(prometheus ${how}
       HEADER prometheus/text_serializer.h LIBRARY prometheus-cpp-core)
     throng_find_httplib(${how})
+    find_package(SQLite3 ${how})
     set(throng_host_links
-      tomlplusplus::tomlplusplus fmt::fmt spdlog::spdlog throng_dep::prometheus throng_dep::httplib)
+      tomlplusplus::tomlplusplus fmt::fmt spdlog::spdlog throng_dep::prometheus throng_dep::httplib
+      SQLite::SQLite3)
   endif()
 endmacro()

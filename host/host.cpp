@@ -57,6 +57,14 @@ void Host::shut_down() noexcept {
 std::optional<double> Host::seconds_until_stop() const {
   return core_->seconds_until_stop();
 }
+std::optional<StoreStatus> Host::store() const {
+  return core_->store() == nullptr ? std::nullopt : std::optional(core_->store()->status());
+}
+void Host::save_soon() {
+  if (Store* store = core_->store()) {
+    store->save_soon();
+  }
+}
 const Allocation* Host::allocation() const {
   return core_->allocation();
 }

@@ -24,6 +24,9 @@ HostCore::HostCore(const Schema& schema, const host::HostOptions& options,
   if (!settings_.admin.listen.empty()) {
     start_admin(environment.variables);
   }
+  if (!settings_.store.file.empty()) {
+    store_.emplace(server_, settings_.store, log_);
+  }
   // The recorder starts after every check that may throw. Otherwise a failed start would leave a
   // file behind, which the next start would refuse to overwrite.
   if (!settings_.record.file.empty()) {
@@ -40,7 +43,7 @@ void HostCore::check_tick_calls() {
   if (std::exchange(calls_in_tick_, 0) != 2 && !std::exchange(warned_of_calls_, true)) {
     log_.write(LogLevel::warning, "start",
                "call begin_tick() and end_tick() on the Host, and not on its server(): otherwise "
-               "there are no health checks, metrics, reloads or clean shutdown");
+               "there are no saves, health checks, metrics, reloads or clean shutdown");
   }
 }
 
@@ -94,6 +97,9 @@ bool HostCore::begin_tick(bool wait) {
 void HostCore::end_tick() {
   ++calls_in_tick_;
   server_.end_tick();
+  if (store_) {
+    store_->update();
+  }
   if (metrics_) {
     metrics_->count_tick(server_);
   }
@@ -173,13 +179,19 @@ void HostCore::run_periodic_work() {
   if (metrics_) {
     metrics_->publish({.stats = std::move(stats),
                        .draining = stop_at_.has_value(),
-                       .recording_failed = recordings_ && recordings_->failed()});
+                       .recording_failed = recordings_ && recordings_->failed(),
+                       .store_failed = store_ && !store_->status().failure.empty(),
+                       .saves = store_ ? store_->saves() : 0,
+                       .save_seconds = store_ ? store_->write_seconds() : 0});
   }
 }
 
 void HostCore::finish() {
   if (!stop_at_) {
     service_manager_.stopping(0);
+  }
+  if (store_) {
+    store_->save_now();
   }
   if (recordings_) {
     recordings_->finish();

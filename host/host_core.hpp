@@ -11,6 +11,7 @@
 #include "host/platform/process.hpp"
 #include "host/platform/service_manager.hpp"
 #include "host/recordings.hpp"
+#include "host/store/store.hpp"
 #include "host/telemetry/heartbeat.hpp"
 #include "host/telemetry/log.hpp"
 #include "host/telemetry/metrics.hpp"
@@ -19,7 +20,7 @@ namespace throng::detail {
 
 /// The parts of a Host, and what they do around each tick. The game's thread calls begin_tick() and
 /// end_tick() in a loop. After shut_down() or a signal the server drains and stops, and the
-/// begin_tick() that finds it stopped ends the recording and reports to Agones.
+/// begin_tick() that finds it stopped ends the recording, saves and reports to Agones.
 class HostCore {
  public:
   HostCore(const Schema& schema, const host::HostOptions& options,
@@ -30,6 +31,8 @@ class HostCore {
   void shut_down() noexcept { shutdown_asked_ = true; }
 
   [[nodiscard]] Server& server() { return server_; }
+  /// Null while `store.file` is empty.
+  [[nodiscard]] host::Store* store() { return store_ ? &*store_ : nullptr; }
   [[nodiscard]] host::Log& log() { return log_; }
   [[nodiscard]] const host::Settings& settings() const { return settings_; }
   [[nodiscard]] Address admin_address() const { return admin_ ? admin_->address() : Address{}; }
@@ -60,6 +63,7 @@ class HostCore {
   host::ServiceManager service_manager_;
   std::optional<host::Metrics> metrics_;
   std::optional<host::admin::AdminServer> admin_;
+  std::optional<host::Store> store_;
   std::optional<host::Recordings> recordings_;
   std::optional<host::Agones> agones_;
 

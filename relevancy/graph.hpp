@@ -163,6 +163,13 @@ class Graph {
   [[nodiscard]] ActorIndex dependency(ActorIndex actor) const {
     return registry_[actor].dependency;
   }
+  /// Whether `above` is the actor, or is reached from it by dependencies. False for `no_actor`.
+  [[nodiscard]] bool depends_on(ActorIndex actor, ActorIndex above) const {
+    while (actor != no_actor && actor != above) {
+      actor = dependency(actor);
+    }
+    return actor != no_actor;
+  }
   [[nodiscard]] std::span<const ActorIndex> dependents(ActorIndex actor) const {
     return registry_.dependents(actor);
   }

@@ -55,6 +55,7 @@ refusal() {
     '<catch2/'*) [[ $file == tests/support/catch.hpp ]] || reason='use tests/support/catch.hpp' ;;
     '<'@(tbb|oneapi)/*) [[ $file == scheduler/* ]] || reason='only scheduler/ uses oneTBB' ;;
     '<'@(liburing|concurrentqueue)*) [[ $file == io/* ]] || reason='only io/ uses it' ;;
+    '<sqlite3'*) [[ $file == @(host/store|tests)/* ]] || reason='only host/store uses SQLite' ;;
     '<enet/'*) [[ $file == bench/* ]] || reason='only bench/ uses ENet' ;;
   esac
   if [[ $header == '"engine/server/server_core.hpp"' && $file != @(engine/server|tests)/* ]]; then

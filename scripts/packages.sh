@@ -6,7 +6,7 @@ command_packages=(
   g++ cmake ninja-build pkgconf ccache mold
   libtbb-dev libconcurrentqueue-dev libmimalloc-dev liburing-dev libsodium-dev libhwy-dev
   libtomlplusplus-dev libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libenet-dev
-  libcpp-httplib-dev prometheus-cpp-dev
+  libcpp-httplib-dev prometheus-cpp-dev libsqlite3-dev
 )
 [[ $HOSTTYPE != x86_64 ]] || command_packages+=(libipsec-mb-dev)
 arena_packages=("${command_packages[@]}" libsdl2-dev libsdl2-ttf-dev fonts-inter)

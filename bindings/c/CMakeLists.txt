@@ -7,7 +7,8 @@ add_library(throng::c ALIAS throng_c)
 target_include_directories(throng_c PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_link_libraries(throng_c PRIVATE throng_client)
 if(NOT THRONG_CLIENT_ONLY)
-  throng_sources(throng_c server.cpp server_actors.cpp server_relevancy.cpp)
+  throng_sources(throng_c server.cpp server_actors.cpp server_queries.cpp server_relevancy.cpp
+    server_saving.cpp)
   target_link_libraries(throng_c PRIVATE throng_host)
 endif()
 set_source_files_properties(boundary.cpp PROPERTIES

@@ -12,16 +12,15 @@ namespace throng::capi {
 Binding::Binding(KeyRegistry keys, const schema::Layout& layout)
     : keys_(std::move(keys)),
       layout_(&layout),
-      class_objects_(layout.classes.size()),
-      call_objects_(layout.calls.size()) {
-  for (const schema::ClassLayout& entry : layout.classes) {
-    std::ranges::remove_copy_if(entry.fields, std::back_inserter(class_fields_.emplace_back()),
-                                &schema::Value::is_builtin);
-  }
-}
+      class_objects_(2 * layout.classes.size()),
+      call_objects_(2 * layout.calls.size()) {}
 
 ChannelId Binding::channel(throng_key key) const {
   return {keys_.find(key, {Kind::channel}).index + 1};
+}
+
+ClassId Binding::class_or_any(throng_key key) const {
+  return {key == 0 ? 0 : keys_.find(key, {Kind::object_class}).index + 1};
 }
 
 bool Binding::extends(ClassId id, const Entry& base) const {
@@ -34,7 +33,7 @@ bool Binding::extends(ClassId id, const Entry& base) const {
 
 Fields Binding::fields_of(const Entry& record) const {
   return {record.c_layout.parts, record.kind == Kind::object_class
-                                     ? class_fields_[record.index]
+                                     ? layout_->classes[record.index].declared
                                      : layout_->calls[record.index].arguments.parts};
 }
 
@@ -50,12 +49,13 @@ Fields Binding::pick(ClassId id, throng_key key, const void* value, std::uint64_
     return fields_of(entry);
   }
   // An inherited field has the same offset as in its base class.
-  return {{&entry.c_layout, 1}, {&class_fields_[owner.index][entry.index], 1}};
+  return {{&entry.c_layout, 1}, {&layout_->classes[owner.index].declared[entry.index], 1}};
 }
 
-void* Binding::scratch_object(const Entry& record) {
+void* Binding::scratch_object(const Entry& record, bool second) {
   const bool is_class = record.kind == Kind::object_class;
-  schema::Object& object = (is_class ? class_objects_ : call_objects_)[record.index];
+  schema::Object& object =
+      (is_class ? class_objects_ : call_objects_)[(2 * record.index) + (second ? 1 : 0)];
   if (object.get() == nullptr) {
     object = schema::Object(is_class ? layout_->classes[record.index].object
                                      : layout_->calls[record.index].object);

@@ -8,6 +8,7 @@
 #include <throng/events.hpp>
 #include <throng/stats.hpp>
 
+#include "bindings/c/boundary.hpp"
 #include "bindings/c/key_registry.hpp"
 #include "engine/schema/object.hpp"
 
@@ -53,6 +54,13 @@ class Binding {
   [[nodiscard]] const KeyRegistry& keys() const { return keys_; }
   [[nodiscard]] FrameArena& arena() { return arena_; }
   [[nodiscard]] ChannelId channel(throng_key key) const;
+  /// None for key 0.
+  [[nodiscard]] ClassId class_or_any(throng_key key) const;
+  /// An array of throng_actor or throng_player.
+  template <class Id>
+  [[nodiscard]] throng_array to_array(const std::vector<Id>& ids) {
+    return arena_.allocate(ids, [](Id id) { return to_c(id); });
+  }
   [[nodiscard]] bool extends(ClassId id, const Entry& base) const;
 
   /// All the fields of a class, call or input.
@@ -61,8 +69,8 @@ class Binding {
   /// Refuses a key that the class does not have, and a `value` that is null or of the wrong size.
   [[nodiscard]] Fields pick(ClassId id, throng_key key, const void* value,
                             std::uint64_t size) const;
-  /// A scratch object of a class, call or input. Every call for one record returns the same object.
-  [[nodiscard]] void* scratch_object(const Entry& record);
+  /// A scratch object of a class, call or input. Each record has two.
+  [[nodiscard]] void* scratch_object(const Entry& record, bool second = false);
   /// The record's scratch_object(), filled from the game's struct.
   [[nodiscard]] void* to_object(const Entry& record, const void* value, std::uint64_t size);
 
@@ -73,8 +81,6 @@ class Binding {
  private:
   KeyRegistry keys_;
   const schema::Layout* layout_;
-  /// By class index, without the built-in fields.
-  std::vector<std::vector<schema::Value>> class_fields_;
   std::vector<schema::Object> class_objects_;
   std::vector<schema::Object> call_objects_;
   FrameArena arena_;

@@ -154,6 +154,9 @@ ActorId whole_actor(throng_actor actor);
 inline throng_actor to_c(ActorId actor, std::uint32_t subobject = 0) {
   return {.slot = actor.slot, .generation = actor.generation, .subobject = subobject};
 }
+inline throng_actor to_c(SubobjectId part) {
+  return to_c(part.actor, part.key);
+}
 inline throng_player to_c(PlayerId player) {
   return {.slot = player.slot, .generation = player.generation};
 }
@@ -163,6 +166,14 @@ inline throng_vec3 to_c(Vec3 vector) {
 inline throng_pose to_c(const Pose& pose) {
   const auto [x, y, z, w] = pose.rotation;
   return {.position = to_c(pose.position), .rotation = {.x = x, .y = y, .z = z, .w = w}};
+}
+
+/// THRONG_NOTHING if there is no pose.
+inline throng_status give(const std::optional<Pose>& pose, throng_pose& out) {
+  if (pose) {
+    out = to_c(*pose);
+  }
+  return pose ? THRONG_OK : THRONG_NOTHING;
 }
 
 [[noreturn]] void fail_as_gone(throng_actor actor);

@@ -1,6 +1,4 @@
 // throng_client_*: actors, their motion, and inputs.
-#include <cstring>
-
 #include "bindings/c/client.hpp"
 #include "engine/protocol/event_box.hpp"
 
@@ -49,6 +47,16 @@ ObjectState of_event(const throng_client& self, bool previous) {
   return {.class_id = protocol::class_of(*data)->local, .object = object};
 }
 
+/// The replica's state, with the numbers that `fields` picks from the game's struct laid over it.
+void* laid_over(throng_client& self, ObjectState stored, const Fields& fields, const void* value,
+                bool second = false) {
+  const Entry& whole = self.binding.keys()[self.binding.keys().key_of(stored.class_id)];
+  void* const object = self.binding.scratch_object(whole, second);
+  self.core.own_layout().classes[whole.index].object.assign(object, stored.object);
+  fields.import_numbers_to(object, value);
+  return object;
+}
+
 }  // namespace
 
 throng_status throng_client_get(throng_client* client, throng_actor actor, throng_key key,
@@ -73,18 +81,8 @@ throng_status throng_client_get_actors(throng_client* client, throng_key class_k
                                        throng_array* actors) {
   return guard(__func__, client, [&](throng_client& self) {
     throng_array& found = need(actors, "actors");
-    const Entry* base =
-        class_key == 0 ? nullptr : &self.binding.keys().find(class_key, {Kind::object_class});
-    const std::vector<ActorId> all = self.client.actors();
-    std::byte* const items = self.binding.arena().allocate(all.size() * sizeof(throng_actor));
-    std::size_t count = 0;
-    for (const ActorId each : all) {
-      const throng_actor actor = to_c(each);
-      if (base == nullptr || self.binding.extends(find(self, actor).class_id, *base)) {
-        std::memcpy(items + (count++ * sizeof actor), &actor, sizeof actor);
-      }
-    }
-    found = {.items = items, .count = count};
+    const ClassId base = self.binding.class_or_any(class_key);
+    found = self.binding.to_array(base ? self.client.actors(base) : self.client.actors());
   });
 }
 
@@ -178,11 +176,7 @@ throng_status throng_client_get_interpolated_pose(throng_client* client, throng_
     if (shown_at != nullptr) {
       *shown_at = self.client.interpolated_time(id).value_or(0);
     }
-    const std::optional found = self.client.interpolated_pose(id);
-    if (found) {
-      out = to_c(*found);
-    }
-    return found ? THRONG_OK : THRONG_NOTHING;
+    return give(self.client.interpolated_pose(id), out);
   });
 }
 
@@ -219,14 +213,53 @@ throng_status throng_client_reconcile(throng_client* client, throng_actor actor,
     const ActorId id = present(self, actor);
     const ObjectState stored = find(self, actor);
     const Fields fields = self.binding.pick(stored.class_id, key, predicted, size);
-    // Starts from the replica's state, so that fields which `key` leaves out cannot differ.
-    const Entry& whole = self.binding.keys()[self.binding.keys().key_of(stored.class_id)];
-    void* const object = self.binding.scratch_object(whole);
-    self.core.own_layout().classes[whole.index].object.assign(object, stored.object);
-    fields.import_numbers_to(object, predicted);
+    void* const object = laid_over(self, stored, fields, predicted);
     differed = self.core.reconcile(id, object);
     if (differed != 0) {
       fields.export_numbers_from(object, predicted);
     }
+  });
+}
+
+throng_status throng_client_show_prediction(throng_client* client, throng_actor actor,
+                                            throng_key key, const void* previous,
+                                            const void* current, uint64_t size,
+                                            double ease_seconds) {
+  return guard(__func__, client, [&](throng_client& self) {
+    const ActorId id = present(self, actor);
+    const ObjectState stored = find(self, actor);
+    const auto object_of = [&](const void* value, bool second) {
+      return laid_over(self, stored, self.binding.pick(stored.class_id, key, value, size), value,
+                       second);
+    };
+    self.core.show_prediction(id, object_of(previous, true), object_of(current, false),
+                              ease_seconds, nullptr);
+  });
+}
+
+throng_status throng_client_get_predicted_pose(throng_client* client, throng_actor actor,
+                                               throng_pose* pose) {
+  return guard(__func__, client, [&](throng_client& self) {
+    return give(self.client.predicted_pose(present(self, actor)), need(pose, "pose"));
+  });
+}
+
+throng_status throng_client_predict_spawn(throng_client* client, uint32_t* prediction) {
+  return guard(__func__, client, [&](throng_client& self) {
+    std::uint32_t& number = need(prediction, "prediction");
+    number = self.client.predict_spawn();
+  });
+}
+
+throng_status throng_client_get_predicted_spawn(throng_client* client, uint32_t prediction,
+                                                throng_actor* actor) {
+  return guard(__func__, client, [&](throng_client& self) -> throng_status {
+    throng_actor& confirmed = need(actor, "actor");
+    const std::optional answer = self.client.predicted_spawn(prediction);
+    if (!answer) {
+      fail(THRONG_GONE, "prediction " + std::to_string(prediction) + " was refused, or is over");
+    }
+    confirmed = to_c(*answer);
+    return *answer ? THRONG_OK : THRONG_NOTHING;
   });
 }

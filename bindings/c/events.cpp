@@ -8,7 +8,7 @@
 namespace throng::capi {
 namespace {
 
-static_assert(static_cast<int>(CloseReason::unreachable) == THRONG_CLOSE_UNREACHABLE);
+static_assert(static_cast<int>(CloseReason::server_restarted) == THRONG_CLOSE_SERVER_RESTARTED);
 static_assert(static_cast<int>(DespawnReason::rejected) == THRONG_DESPAWN_REJECTED);
 
 /// Each add() fills in the members of `out` for one kind of event, and returns its THRONG_EVENT_*.
@@ -35,27 +35,41 @@ struct Translation {
     out.data_size = copy.size;
   }
 
+  void set_ticket(const TicketClaims* ticket) const {
+    if (ticket != nullptr) {
+      out.user_id = arena.allocate(ticket->user_id);
+      out.user_data = arena.allocate(ticket->user_data);
+    }
+  }
+
   std::uint32_t add(const LoginRequested& body) const {
     out.seat = body.seat;
     out.first_player = to_c(body.first_player);
     out.address = arena.allocate(body.address.to_string());
     out.text = arena.allocate(body.name);
     set_data(body.options);
-    if (body.ticket != nullptr) {
-      out.user_id = arena.allocate(body.ticket->user_id);
-      out.user_data = arena.allocate(body.ticket->user_data);
-    }
+    set_ticket(body.ticket);
+    out.game_version = body.game_version;
     return THRONG_EVENT_LOGIN_REQUESTED;
   }
   std::uint32_t add(const Joined& body) const {
     out.seat = body.seat;
     out.text = arena.allocate(body.name);
     set_data(body.options);
+    set_ticket(body.ticket);
     return THRONG_EVENT_JOINED;
   }
   std::uint32_t add(const Rejoined& body) const {
     out.seat = body.seat;
     return THRONG_EVENT_REJOINED;
+  }
+  std::uint32_t add(const LinkLost& body) const {
+    out.seat = body.seat;
+    return THRONG_EVENT_LINK_LOST;
+  }
+  std::uint32_t add(const LinkResumed& body) const {
+    out.seat = body.seat;
+    return THRONG_EVENT_LINK_RESUMED;
   }
   std::uint32_t add(const Left& body) const {
     out.seat = body.seat;
@@ -79,6 +93,7 @@ struct Translation {
   std::uint32_t add(const Spawned& body) const {
     out.key = keys.key_of(body.archetype);
     out.placed_key = body.placed_key;
+    out.prediction = body.prediction;
     return THRONG_EVENT_SPAWNED;
   }
   std::uint32_t add(const Changed& body) const {
@@ -116,6 +131,10 @@ struct Translation {
     out.placed_key = body.key;
     return THRONG_EVENT_PLACED_GONE;
   }
+  std::uint32_t add(const PlacedBack& body) const {
+    out.placed_key = body.key;
+    return THRONG_EVENT_PLACED_BACK;
+  }
   std::uint32_t add(const Despawned& body) const {
     out.code = static_cast<std::uint32_t>(body.reason);
     return THRONG_EVENT_DESPAWNED;
@@ -131,6 +150,7 @@ struct Translation {
   }
   static std::uint32_t add(const Updated&) { return THRONG_EVENT_UPDATED; }
   static std::uint32_t add(const SubobjectRemoved&) { return THRONG_EVENT_SUBOBJECT_REMOVED; }
+  static std::uint32_t add(const LifetimeEnded&) { return THRONG_EVENT_LIFETIME_ENDED; }
   static std::uint32_t add(const Whole&) { return THRONG_EVENT_WHOLE; }
   static std::uint32_t add(const ViewComplete&) { return THRONG_EVENT_VIEW_COMPLETE; }
 };
@@ -164,7 +184,7 @@ throng_event Binding::to_event(const Event& event, ClassId id) {
       .try_kinds<Updated, Changed, ItemChanged, Message, Spawned, Despawned, SubobjectAdded,
                  SubobjectRemoved, OwnerChanged, Attached, Paused, Whole, PlacedGone,
                  LoginRequested, Joined, Rejoined, Left, SpawnRejected, LoadLevel, ViewComplete,
-                 Redirected, Disconnected>(event);
+                 Redirected, Disconnected, PlacedBack, LinkLost, LinkResumed, LifetimeEnded>(event);
   return out;
 }
 

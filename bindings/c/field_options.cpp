@@ -11,7 +11,7 @@ namespace throng::capi {
 namespace {
 
 static_assert(static_cast<int>(ValueType::asset) == THRONG_TYPE_ASSET - 1);
-static_assert(static_cast<int>(Audience::switched) == THRONG_AUDIENCE_SWITCHED);
+static_assert(static_cast<int>(Audience::nobody) == THRONG_AUDIENCE_NOBODY);
 
 Codec exact_codec(ValueType type, const throng_field_options& options) {
   const std::uint32_t max_bytes = given_or(options.max_bytes, Text{}.max_bytes);
@@ -88,7 +88,7 @@ Field make_field(const std::string& name, Field value, const throng_field_option
   }
   const std::uint32_t notify = up_to(std::uint32_t{THRONG_NOTIFY_ALWAYS}, options.notify, "notify");
   field.info.name = name;
-  field.info.options = {.audience = up_to(Audience::switched, options.audience, "audience"),
+  field.info.options = {.audience = up_to(Audience::nobody, options.audience, "audience"),
                         .audience_number = audience_number(options.audience_number),
                         .notify = notify == THRONG_NOTIFY_ON_CHANGE,
                         .notify_always = notify == THRONG_NOTIFY_ALWAYS,

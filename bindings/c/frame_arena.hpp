@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstring>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include <throng/throng.h>
@@ -34,6 +35,18 @@ class FrameArena {
     }
     char* const copy = reinterpret_cast<char*>(allocate(text.size() + 1));
     return {.data = copy, .size = text.copy(copy, text.size())};
+  }
+
+  /// An array of `convert(item)` for each of `items`.
+  template <class Item, class Convert>
+  [[nodiscard]] throng_array allocate(const std::vector<Item>& items, Convert convert) {
+    constexpr std::size_t size = sizeof(std::invoke_result_t<Convert, const Item&>);
+    std::byte* const memory = allocate(items.size() * size);
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      const auto converted = convert(items[index]);
+      std::memcpy(memory + (index * size), &converted, size);
+    }
+    return {.items = memory, .count = items.size()};
   }
 
   /// Invalidates everything allocated, and keeps the largest block.

@@ -85,11 +85,11 @@ struct throng_schema {  // NOLINT(readability-identifier-naming)
     check_size(entry, value, size);
     const Sample sample(records[key].whole);
     const auto* const record = static_cast<const std::byte*>(value);
-    check_fields(entry.c_layout.parts, sample.layout.fields, record);
-    import_fields(entry.c_layout.parts, sample.layout.fields, record, sample.object.get());
+    check_fields(entry.c_layout.parts, sample.layout.declared, record);
+    import_fields(entry.c_layout.parts, sample.layout.declared, record, sample.object.get());
     std::vector<NamedValue> values;
-    values.reserve(sample.layout.fields.size());
-    for (const schema::Value& field : sample.layout.fields) {
+    values.reserve(sample.layout.declared.size());
+    for (const schema::Value& field : sample.layout.declared) {
       values.push_back(named(field.name,
                              field.is_dynamic ? schema::dynamic_layout_key : field.held_as.key,
                              {sample.object, schema::at(sample.object.get(), field.offset)}));
@@ -185,11 +185,16 @@ throng_status throng_schema_add_class(throng_schema* schema, const char* name, u
     std::vector<ClassInfo>& classes = need(schema, "schema").info.classes;
     throng_key& made = need(key, "key");
     const auto given = take(options, "options");
-    ClassInfo info{.is_subobject = given.is_subobject != 0, .takes_input = given.takes_input != 0};
+    ClassInfo info{.is_subobject = given.is_subobject != 0,
+                   .takes_input = given.takes_input != 0,
+                   .predictable = given.predictable != 0};
     if (given.interpolated != 0) {
       const double seconds =
           given_or(given.extrapolation_seconds, InterpolationOptions{}.extrapolation_seconds);
-      info.interpolation = {.extrapolation_seconds = seconds < 0 ? 0 : seconds};
+      info.interpolation = {.extrapolation_seconds = seconds < 0 ? 0 : seconds,
+                            .delay_events = given.delay_events != 0};
+    } else if (given.delay_events != 0) {
+      refuse("delay_events is only for a class that is interpolated");
     }
     if (given.rewind_seconds != 0) {
       info.rewind = {.max_seconds = given.rewind_seconds};
@@ -238,6 +243,13 @@ throng_status throng_schema_set_call_finite(throng_schema* schema, throng_key ca
   return guard(__func__, [&] {
     const Entry& entry = need(schema, "schema").keys.find(call, {Kind::call, Kind::input});
     schema->info.calls[entry.index].finite = true;
+  });
+}
+
+throng_status throng_schema_set_call_from_viewers(throng_schema* schema, throng_key call) {
+  return guard(__func__, [&] {
+    const Entry& entry = need(schema, "schema").keys.find(call, {Kind::call});
+    schema->info.calls[entry.index].from_viewers = true;
   });
 }
 

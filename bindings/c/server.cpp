@@ -105,11 +105,17 @@ throng_status throng_server_shut_down(throng_server* server) {
 
 throng_status throng_server_get_info(throng_server* server, throng_server_info* info) {
   return guard(__func__, server, [&](throng_server& self) {
+    const std::optional store = self.host.store();
     OutStruct(info, "info")
         .give({.tick_rate = self.internals.config().server.tick_rate,
                .tick = self.server.tick(),
                .address = self.binding.arena().allocate(self.address),
-               .seconds_until_stop = self.host.seconds_until_stop().value_or(-1)});
+               .seconds_until_stop = self.host.seconds_until_stop().value_or(-1),
+               .has_store = store.has_value(),
+               .store_is_new = store && store->is_new,
+               .saved_tick = store ? store->saved_tick : 0,
+               .store_failure =
+                   self.binding.arena().allocate(store ? store->failure : std::string())});
   });
 }
 
@@ -122,7 +128,8 @@ throng_status throng_server_get_stats(throng_server* server, throng_server_stats
         .actors = static_cast<std::uint32_t>(all.actors),
         .tick_seconds = std::chrono::duration<double>(self.server.tick_times().total()).count(),
         .skipped_ticks = all.skipped_ticks,
-        .clamped_values = all.clamped_values};
+        .clamped_values = all.clamped_values,
+        .waiting_players = all.waiting_players};
     copy_traffic(all.traffic, result);
     OutStruct(stats, "stats").give(result);
   });
@@ -131,11 +138,7 @@ throng_status throng_server_get_stats(throng_server* server, throng_server_stats
 throng_status throng_server_travel(throng_server* server, const char* level,
                                    const throng_actor* keep, uint64_t count) {
   return guard(__func__, server, [&](throng_server& self) {
-    std::vector<ActorId> kept;
-    for (const throng_actor actor : items_of(keep, count, "keep")) {
-      kept.push_back(self.present(actor));
-    }
-    self.server.travel(text_of(level, "level"), kept);
+    self.server.travel(text_of(level, "level"), self.present(items_of(keep, count, "keep")));
   });
 }
 
@@ -178,7 +181,10 @@ throng_status throng_server_hold(throng_server* server, throng_player player) {
 
 throng_status throng_server_approve(throng_server* server, throng_player player) {
   return guard(__func__, server, [&](throng_server& self) {
-    unless_gone(self.server.approve(from_c(player)), player);
+    if (!self.server.approve(from_c(player))) {
+      unless_gone(self.internals.players().find_present(from_c(player)) != nullptr, player);
+      fail(THRONG_QUEUE_FULL, "no seat is free");
+    }
   });
 }
 
@@ -237,7 +243,10 @@ throng_status throng_server_get_player_info(throng_server* server, throng_player
     const PlayerId id = self.present(player);
     OutStruct(info, "info")
         .give({.possessed = to_c(self.server.possessed(id)),
-               .user_value = self.internals.players()[id].user_value});
+               .user_value = self.server.user_value(id),
+               .team = self.server.team(id),
+               .space = self.server.space(id),
+               .user_id = self.binding.arena().allocate(self.server.user_id(id))});
   });
 }
 

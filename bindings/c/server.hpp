@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,6 +26,7 @@ struct throng_server {  // NOLINT(readability-identifier-naming)
   /// Converts an id. Fails with THRONG_GONE if it is stale, and refuses a subobject.
   [[nodiscard]] throng::ActorId present(throng_actor actor) const;
   [[nodiscard]] throng::PlayerId present(throng_player player) const;
+  [[nodiscard]] std::vector<throng::ActorId> present(std::span<const throng_actor> actors) const;
   template <class Id>
   [[nodiscard]] auto present_or_none(Id id) const {
     return id.generation == 0 ? decltype(present(id)){} : present(id);

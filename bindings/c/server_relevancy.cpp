@@ -6,6 +6,18 @@ using namespace throng::capi;
 
 static_assert(static_cast<int>(Visibility::hidden) == THRONG_HIDDEN);
 
+throng_status throng_server_set_actor_space(throng_server* server, throng_actor actor,
+                                            uint32_t space) {
+  return guard(__func__, server,
+               [&](throng_server& self) { self.server.set_space(self.present(actor), space); });
+}
+
+throng_status throng_server_set_player_space(throng_server* server, throng_player player,
+                                             uint32_t space) {
+  return guard(__func__, server,
+               [&](throng_server& self) { self.server.set_space(self.present(player), space); });
+}
+
 throng_status throng_server_set_actor_group(throng_server* server, throng_actor actor,
                                             uint32_t group) {
   return guard(__func__, server,

@@ -1,5 +1,6 @@
 // From the game's own SchemaInfo to a Layout.
 #include <algorithm>
+#include <iterator>
 #include <span>
 #include <utility>
 
@@ -272,6 +273,35 @@ CallLayout to_call(const CallInfo& info, std::size_t index) {
   return call;
 }
 
+/// A struct or a call travels whole, so a part of it that was meant to stay on the server would
+/// not.
+void refuse_unsent_parts(const Value& value, const std::string& place) {
+  for (const Value& part : value.parts) {
+    if (part.audience == Audience::nobody) {
+      fail(place + ": Audience::nobody is for a field of a class, and \"" + part.name +
+           "\" is a part of one or of a call");
+    }
+    refuse_unsent_parts(part, place);
+  }
+}
+
+/// Call once no further class can extend it.
+void set_unsent_apart(ClassLayout& layout) {
+  const std::string place = "class \"" + layout.name + '"';
+  for (const Value& field : layout.fields) {
+    if (field.audience != Audience::nobody) {
+      refuse_unsent_parts(field, place);
+    } else if (field.name == "position" && field.coding == Coding::position &&
+               !layout.is_subobject) {
+      fail(place + ": its position cannot be for Audience::nobody");
+    }
+  }
+  std::ranges::remove_copy_if(layout.fields, std::back_inserter(layout.declared),
+                              &Value::is_builtin);
+  std::erase_if(layout.fields,
+                [](const Value& field) { return field.audience == Audience::nobody; });
+}
+
 void encode_defaults(Layout& layout) {
   for (ClassLayout& entry : layout.classes) {
     entry.defaults = encode_baseline(entry, Object(entry.object).get());
@@ -291,12 +321,14 @@ Layout compile(const SchemaInfo& info) {
   for (const ClassInfo& entry : info.classes) {
     layout.classes.push_back(to_class(entry, layout.classes));
   }
+  std::ranges::for_each(layout.classes, set_unsent_apart);
   for (const CallInfo& call : info.calls) {
     if (const auto twin = layout.find_call(call.arguments.type.key)) {
       fail("calls \"" + layout.calls[*twin].name + "\" and \"" + call.arguments.name +
            "\" have the same struct; give each its own");
     }
     layout.calls.push_back(to_call(call, layout.calls.size()));
+    refuse_unsent_parts(layout.calls.back().arguments, "call \"" + call.arguments.name + '"');
     layout.calls.back().targets = targets_of(call, layout.classes);
   }
   for (const ChannelInfo& channel : info.channels) {

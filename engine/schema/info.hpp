@@ -41,12 +41,17 @@ struct Access {
   }
   [[nodiscard]] static const ErasedValue& erased(const NamedValue& named) { return named.erased_; }
 
-  // spawn() and add() take a state that has a dynamic layout, or null.
+  // These three take a state that has a dynamic layout, or null.
   template <class Public, class Options, class Key>
   [[nodiscard]] static auto spawn(Public& server, const void* state, const Options& options,
                                   Key placed_key) {
     return placed_key == 0 ? server.spawn_erased(nullptr, state, options, 0)
                            : server.place_erased(nullptr, state, options, placed_key);
+  }
+  template <class Public, class Options, class Key>
+  [[nodiscard]] static auto place_again(Public& server, const void* state, const Options& options,
+                                        Key placed_key) {
+    return server.place_again_erased(nullptr, state, options, placed_key);
   }
   template <class Public, class Options>
   [[nodiscard]] static auto add(Public& server, SubobjectId parent, const void* state,

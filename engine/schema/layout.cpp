@@ -168,6 +168,9 @@ Problem complete_class(ClassLayout& layout) {
   if (Problem problem = complete_fields(layout.fields)) {
     return problem;
   }
+  if (Problem problem = complete_fields(layout.declared)) {
+    return problem;
+  }
   for (std::uint32_t index = 0; index < layout.fields.size(); ++index) {
     const Value& field = layout.fields[index];
     if (Problem problem = check_audience(field.audience, field.audience_number)) {
@@ -182,9 +185,9 @@ Problem complete_class(ClassLayout& layout) {
 Problem complete_call(CallLayout& call) {
   const CallOptions& options = call.options;
   if (options.to > To::viewers || call.arguments.type != ValueType::structure ||
-      options.audience == Audience::initial_only ||
+      options.audience == Audience::initial_only || options.audience == Audience::nobody ||
       (options.to != To::viewers && options.audience != Audience::all)) {
-    return "only To::viewers takes an audience, and not initial_only";
+    return "only To::viewers takes an audience, and not initial_only or nobody";
   }
   if (call.from_viewers && (options.to != To::server || call.is_input)) {
     return "from_viewers() is for a call to the server, and not for an input";
@@ -301,7 +304,8 @@ const Value* find_value(const std::vector<Value>& values, std::string_view name,
 }
 
 const Value* ClassLayout::find(std::string_view field, detail::TypeKey type) const {
-  return find_value(fields, field, type);
+  const Value* sent = find_value(fields, field, type);
+  return sent != nullptr ? sent : find_value(declared, field, type);
 }
 
 std::optional<std::uint32_t> Layout::find_call(detail::TypeKey type) const {

@@ -38,7 +38,9 @@ constexpr Rights right_of(Audience audience, unsigned number = 0) {
   if (audience == Audience::members || audience == Audience::switched) {
     return Rights{1} << ((audience == Audience::members ? 8U : 16U) + number);
   }
-  return Rights{1} << static_cast<unsigned>(audience);
+  // The bit that `members` leaves free is in no viewer's rights.
+  return Rights{1} << static_cast<unsigned>(audience == Audience::nobody ? Audience::members
+                                                                         : audience);
 }
 
 /// Where a field's encoded value is kept, the cheapest first. A `narrow` value has a fixed size of
@@ -153,6 +155,9 @@ struct ClassLayout {
   ObjectType object{};
   Baseline defaults{};
   std::vector<ArchetypeLayout> archetypes{};
+  /// The fields as this side's game has declared them: with those for Audience::nobody, which
+  /// `fields` lacks, and without the built-in ones. Empty in a layout from a description.
+  std::vector<Value> declared{};
 
   [[nodiscard]] bool delays_events() const { return interpolation && interpolation->delay_events; }
   /// Null unless this side has a field of that name and type.

@@ -15,6 +15,10 @@ throng_sources(throng_server
   replication/encoding_cache.cpp replication/relevant_set.cpp replication/reliable_updates.cpp
   replication/spawn_backlog.cpp replication/spawn_progress.cpp replication/state_frame_writer.cpp
   replication/update_passes.cpp replication/update_scheduler.cpp replication/viewers.cpp)
+throng_sources(throng_server
+  saving/actor_writer.cpp saving/lasting_actors.cpp saving/restorer.cpp saving/save_format.cpp
+  saving/server_saving.cpp saving/value_reader.cpp saving/world_saver.cpp
+  saving/world_saver_reading.cpp)
 # Highway includes these again for each instruction set.
 set_source_files_properties(replication/column_passes.cpp replication/update_passes.cpp
   TARGET_DIRECTORY throng_server PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

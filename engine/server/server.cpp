@@ -184,6 +184,9 @@ void Server::travel(std::string_view level, std::span<const ActorId> keep) {
     core_->require(actor, "travel");
   }
   server::PlayerManager& player_manager = core_->player_manager();
+  server::WorldSaver* const saver = core_->saver();
+  server::StoredLevel stored =
+      saver == nullptr ? server::StoredLevel{} : saver->leave_level(keep, level);
   core_->world().change_level(keep);
   for (std::uint32_t slot = 0; slot < player_manager.players().all().size(); ++slot) {
     const Player& player = player_manager.players().all()[slot];
@@ -195,9 +198,13 @@ void Server::travel(std::string_view level, std::span<const ActorId> keep) {
       server::ViewerSettings& settings = player_manager.viewer_updater().edit(id);
       settings.possessed = {};
       settings.last_possessed_position.reset();
+      settings.space = 0;
     }
   }
   player_manager.travel(level);
+  if (saver != nullptr) {
+    saver->enter_level(level, std::move(stored));
+  }
 }
 
 Client Server::local_client(const ClientConfig& config, const Login& login) {

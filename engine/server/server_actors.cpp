@@ -108,6 +108,13 @@ ActorId Server::spawn_erased(detail::TypeKey type, const void* state, const Spaw
   check_space(options.space, "spawn");
   check_lifetime(options.lifetime_seconds, "spawn");
   const server::Owner owner = core_->owner_for(options.owner, "spawn");
+  server::WorldSaver* const saver = placed_key == 0 ? nullptr : core_->saver();
+  if (saver != nullptr && saver->take_gone_key(placed_key)) {
+    const Vec3 site =
+        state == nullptr ? Vec3{} : protocol::to_vec3(protocol::local_position(layout, state));
+    world.placed().add_destroyed(placed_key, {site, options.space, index});
+    return {};
+  }
   const ActorId actor = world.spawn({.class_index = index,
                                      .state = state,
                                      .archetype = archetype.number,
@@ -123,6 +130,9 @@ ActorId Server::spawn_erased(detail::TypeKey type, const void* state, const Spaw
   if (options.prediction != 0 && layout.prediction) {
     schema::store_builtin(layout, *layout.prediction, world.actors().edit(actor.slot),
                           options.prediction);
+  }
+  if ((saver == nullptr || !saver->restore_placed(actor, placed_key)) && options.lasting) {
+    core_->saving().lasting.add(actor.slot, core_->saving().lasting.new_id());
   }
   return actor;
 }
@@ -209,6 +219,9 @@ void Server::set_lifetime(ActorId actor, double seconds) {
 
 void Server::tear_off(ActorId actor) {
   server::Actor& found = core_->require(actor, "tear_off");
+  if (found.lasting) {
+    fail("tear_off", "a lasting actor cannot be torn off; destroy() it, and spawn one that can");
+  }
   core_->player_manager().viewer_updater().end_possession(actor.slot);
   found.owner.possessed = false;
   core_->world().tear_off(actor.slot);

@@ -66,6 +66,7 @@ ServerCore::ServerCore(const Schema& game_schema, const ServerConfig& settings,
       player_manager_(config_, network_, world_),
       inputs_(world_, player_manager_.players(), config_.server.tick_rate),
       events_(config_, network_, mutex_, world_, assets_, player_manager_, inputs_, expiry_),
+      saving_(world_, assets_, expiry_, link::Random(environment.seed).fork().fork()),
       local_clients_(environment.local_clients),
       first_counter_(environment.first_counter),
       tick_(environment.first_counter),
@@ -79,8 +80,18 @@ ServerCore::ServerCore(const Schema& game_schema, const ServerConfig& settings,
   log_start();
 }
 
+server::WorldSaver& ServerCore::start_saver(server::WorldSaverOptions options) {
+  server::WorldSaver& saver = saver_.emplace(saving_, player_manager_, std::move(options), tick_);
+  player_manager_.use_store([&saver](PlayerId player) { saver.on_leave(player); });
+  return saver;
+}
+
 void ServerCore::before_destroy(server::ActorIndex index) {
   filter_before_destroy(index);
+  if (saver_) {
+    saver_->on_destroy(index);
+  }
+  saving_.lasting.remove(index);
   const schema::ClassLayout& layout = world_.actors().layout_of(index);
   if (const server::Owner& owner = world_.actor(index).owner;
       layout.prediction && owner.player &&
@@ -182,6 +193,9 @@ bool ServerCore::begin_tick(bool wait) {
   }
   network_.read();
   expiry_.begin_tick(tick_);
+  if (saver_) {
+    saver_->begin_tick(tick_);
+  }
   events_.begin_tick(tick_);
   if (stop_requested_.load()) {
     wind_down(active_at_);
@@ -214,6 +228,10 @@ void ServerCore::end_tick() {
   search_index_.end_tick();
   running_times_.game = stopwatch_.lap();
 
+  saving_.lasting.end_tick();
+  if (saver_) {
+    saver_->end_tick();
+  }
   world_.encoder().encode(tick_, workers_);
   history_.record(tick_);
   running_times_.freeze = stopwatch_.lap();

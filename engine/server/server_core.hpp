@@ -11,6 +11,7 @@
 #include "engine/server/players/event_pump.hpp"
 #include "engine/server/policy_guard.hpp"
 #include "engine/server/rewind/client_scene.hpp"
+#include "engine/server/saving/world_saver.hpp"
 #include "engine/server/search/search_index.hpp"
 #include "engine/server/tick_mark.hpp"
 #include "io/periodic_thread.hpp"
@@ -75,6 +76,12 @@ class ServerCore {
   [[nodiscard]] server::ClientScene::Scratch& rewind_scratch() { return rewind_scratch_; }
   [[nodiscard]] server::SearchIndex& search_index() { return search_index_; }
   [[nodiscard]] server::Expiry& expiry() { return expiry_; }
+  [[nodiscard]] server::Saving& saving() { return saving_; }
+  /// Null without a store.
+  [[nodiscard]] server::WorldSaver* saver() { return saver_ ? &*saver_ : nullptr; }
+  /// Call once, before the first tick.
+  server::WorldSaver& start_saver(server::WorldSaverOptions options);
+  [[nodiscard]] bool in_tick() const { return in_tick_; }
   [[nodiscard]] server::Assets& assets() { return assets_; }
   [[nodiscard]] server::PlayerManager& player_manager() { return player_manager_; }
   [[nodiscard]] server::Inputs& inputs() { return inputs_; }
@@ -136,6 +143,8 @@ class ServerCore {
   server::PlayerManager player_manager_;
   server::Inputs inputs_;
   server::EventPump events_;
+  server::Saving saving_;
+  std::optional<server::WorldSaver> saver_;
 
   server::ClientEnvironments local_clients_;
   Tick first_counter_;

@@ -117,6 +117,14 @@ void ServerInternals::spectate(PlayerId player, PlayerId target) const {
   core_->player_manager().viewer_updater().spectate(player, target);
 }
 
+WorldSaver& ServerInternals::start_saver(WorldSaverOptions options) const {
+  return core_->start_saver(std::move(options));
+}
+
+bool ServerInternals::in_tick() const {
+  return core_->in_tick();
+}
+
 void ServerInternals::refuse_logins(std::string_view text) const {
   core_->player_manager().refuse_logins(text);
 }

@@ -19,6 +19,8 @@ namespace throng::server {
 
 class Assets;
 class World;
+class WorldSaver;
+struct WorldSaverOptions;
 struct Owner;
 struct Peer;
 
@@ -80,6 +82,9 @@ class ServerInternals {
   /// For a player who exists. The change takes effect at the end of the tick.
   [[nodiscard]] ViewerSettings& edit_viewer_settings(PlayerId player) const;
   void spectate(PlayerId player, PlayerId target) const;
+  /// For a store. Call once, before the first tick. The result lives as long as the server.
+  [[nodiscard]] WorldSaver& start_saver(WorldSaverOptions options) const;
+  [[nodiscard]] bool in_tick() const;
   /// From now on, turns new players away with `server_stopped` and this text.
   void refuse_logins(std::string_view text) const;
 

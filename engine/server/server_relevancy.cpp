@@ -74,11 +74,8 @@ void Server::set_dependency(ActorId actor, ActorId parent) {
   if (parent) {
     core_->require_replicated(parent, "set_dependency");
   }
-  for (auto above = index; above != relevancy::no_actor;
-       above = core_->world().graph().dependency(above)) {
-    if (above == actor.slot) {
-      throw Error("set_dependency: an actor cannot depend on itself, even through others");
-    }
+  if (core_->world().graph().depends_on(index, actor.slot)) {
+    throw Error("set_dependency: an actor cannot depend on itself, even through others");
   }
   change_setting(core_->world(), actor, &relevancy::Actor::dependency, &Graph::set_dependency,
                  index);

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <optional>
 #include <string>
@@ -22,15 +23,13 @@ class Encoder {
   /// An integer, bool or enum, in as many bytes as its type has.
   template <class T>
   void fixed(const T& value) {
-    append(std::as_bytes(std::span(&value, 1)));
+    std::memcpy(extend(sizeof value), &value, sizeof value);
   }
 
   template <class T>
   void varint(const T& value) {
-    std::array<std::byte, max_varint_bytes> buffer{};
-    ByteWriter writer(buffer);
-    writer.varint(value);
-    append(writer.written());
+    const std::size_t size = varint_bytes(value);
+    ByteWriter({extend(size), size}).varint(value);
   }
 
   template <class Byte, std::size_t Size>
@@ -43,6 +42,12 @@ class Encoder {
     check(text.size() <= max_bytes);
     varint(text.size());
     append(as_bytes(text));
+  }
+
+  /// The same, for bytes that stay where they are.
+  void view(Bytes bytes) {
+    varint(bytes.size());
+    append(bytes);
   }
 
   /// A varint count, then `each(item)`.
@@ -60,10 +65,26 @@ class Encoder {
   static void check(bool holds) { invariant(holds, "what we send keeps its own format"); }
 
   void append(Bytes bytes);
-  [[nodiscard]] std::vector<std::byte> take() { return std::move(bytes_); }
+  [[nodiscard]] std::vector<std::byte> take() {
+    buffer_.resize(std::exchange(size_, 0));
+    return std::exchange(buffer_, {});
+  }
+  /// Valid until the next change.
+  [[nodiscard]] Bytes bytes() const { return {buffer_.data(), size_}; }
+  void clear() { size_ = 0; }
 
  private:
-  std::vector<std::byte> bytes_;
+  /// Returns the place for so many more bytes.
+  std::byte* extend(std::size_t count) {
+    if (buffer_.size() - size_ < count) [[unlikely]] {
+      grow(count);
+    }
+    return buffer_.data() + std::exchange(size_, size_ + count);
+  }
+  void grow(std::size_t count);
+
+  std::vector<std::byte> buffer_;
+  std::size_t size_ = 0;
 };
 
 class Decoder {
@@ -77,6 +98,8 @@ class Decoder {
     const std::uint64_t word = reader_.fixed(sizeof(T));
     if constexpr (std::is_same_v<T, double>) {
       value = std::bit_cast<double>(word);
+    } else if constexpr (std::is_same_v<T, float>) {
+      value = std::bit_cast<float>(static_cast<std::uint32_t>(word));
     } else {
       value = static_cast<T>(word);
     }
@@ -100,6 +123,8 @@ class Decoder {
     check(size <= max_bytes);
     text = as_text(reader_.raw(size));
   }
+
+  void view(Bytes& bytes) { bytes = reader_.raw(reader_.varint()); }
 
   template <class T, class Each>
   void list(std::vector<T>& items, std::size_t max_items, Each each) {

@@ -1,6 +1,7 @@
 // The small functions of the public value types.
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <string>
 
 #include <throng/server.hpp>
@@ -79,9 +80,9 @@ std::string_view detail::text_of(Visibility value) {
 }
 
 std::string_view detail::text_of(Audience value) {
-  static constexpr std::array names{"all"sv,       "owner"sv,      "all_but_owner"sv,
-                                    "simulated"sv, "autonomous"sv, "initial_only"sv,
-                                    "team"sv,      "members"sv,    "switched"sv};
+  static constexpr std::array names{
+      "all"sv,          "owner"sv, "all_but_owner"sv, "simulated"sv, "autonomous"sv,
+      "initial_only"sv, "team"sv,  "members"sv,       "switched"sv,  "nobody"sv};
   return name_of(value, names);
 }
 
@@ -126,6 +127,17 @@ std::string_view detail::text_of(LogLevel value) {
 
 std::string detail::text_of(ActorId id) {
   return id ? "actor " + std::to_string(id.slot) + '.' + std::to_string(id.generation) : "no actor";
+}
+
+std::string detail::text_of(LastingId id) {
+  std::string text;
+  for (const std::uint64_t half : {id.high, id.low}) {
+    std::array<char, 16> digits{};
+    char* const end = std::to_chars(digits.data(), digits.data() + digits.size(), half, 16).ptr;
+    text.append(static_cast<std::size_t>(digits.data() + digits.size() - end), '0')
+        .append(digits.data(), end);
+  }
+  return text;
 }
 
 std::string detail::text_of(PlayerId id) {

@@ -102,6 +102,7 @@ void check_host(const Settings& settings, const ConfigOrigin& origin) {
     origin.refuse("record.rotate_minutes",
                   "needs {time} in record.file, as in \"game-{time}.rec\"");
   }
+  range("store.save_seconds", settings.store.save_seconds, 0.01, 3600);
   range("agones.sidecar_port", settings.agones.sidecar_port, 0, 65'535);
   range("agones.ping_seconds", settings.agones.ping_seconds, 0.01, 60);
   // The counter's name becomes part of a URL.
@@ -118,8 +119,9 @@ void check_host(const Settings& settings, const ConfigOrigin& origin) {
   }
 }
 
-std::array<std::string*, 3> paths_in(Settings& settings) {
-  return {&settings.keys_file, &settings.admin.token_file, &settings.record.file};
+std::array<std::string*, 4> paths_in(Settings& settings) {
+  return {&settings.keys_file, &settings.admin.token_file, &settings.record.file,
+          &settings.store.file};
 }
 
 /// Lays a file's text over `settings`. Relative paths in the text start at the file's folder.

@@ -81,6 +81,7 @@ std::vector<Section> sections_of(Settings& settings) {
       {"shutdown", {{"drain_seconds", &settings.shutdown.drain_seconds}}},
       {"record",
        {{"file", &settings.record.file}, {"rotate_minutes", &settings.record.rotate_minutes}}},
+      {"store", {{"file", &settings.store.file}, {"save_seconds", &settings.store.save_seconds}}},
       {"agones", section_keys(settings.agones)},
   };
 }

@@ -39,6 +39,9 @@ class Metrics {
     ServerStats stats{};
     bool draining = false;
     bool recording_failed = false;
+    bool store_failed = false;
+    std::uint64_t saves = 0;
+    double save_seconds = 0;
   };
 
   struct Figures {

@@ -144,6 +144,8 @@ std::string Metrics::text() const {
   page.counter("cpu_seconds_total", "User and system time of the whole process.",
                static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
   page.gauge("players", "Players, those who are logging in included.", stats.players);
+  page.gauge("waiting_players", "Players in the login queue, who take no seat.",
+             stats.waiting_players);
   page.gauge("max_players", "The limit on players.", max_players_);
   page.gauge("connections", "Open connections.", stats.connections);
   page.gauge("actors", "Actors in the world.", stats.actors);
@@ -158,6 +160,10 @@ std::string Metrics::text() const {
   page.gauge("draining", "1 once a shutdown has begun.", figures.totals.draining);
   page.gauge("recording_failed", "1 if the recording has stopped by itself.",
              figures.totals.recording_failed);
+  page.gauge("store_failed", "1 while the world cannot be saved.", figures.totals.store_failed);
+  page.counter("saves_total", "Saves of the world that are on the disk.", figures.totals.saves);
+  page.gauge("save_seconds", "Time that the store's thread took over the last save.",
+             figures.totals.save_seconds);
   page.counter("log_dropped_lines_total", "Log lines that were over a limit or found no reader.",
                log_->dropped());
   return page.text();

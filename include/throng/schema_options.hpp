@@ -19,6 +19,9 @@ enum class Audience : std::uint8_t {
   team,          ///< The players of the actor's team.
   members,       ///< Those named with Server::set_member().
   switched,      ///< All, while Server::set_switch() has it on.
+  /// Stays on the server, and is saved. Clients do not hear that there is such a field. For
+  /// subobjects, and the fields of a class.
+  nobody,
 };
 
 struct FieldOptions {

@@ -64,7 +64,9 @@ class Server {
   /// With the values of `options.archetype`, or else the defaults of `options.class_id`.
   ActorId spawn(const SpawnOptions& options) { return spawn_erased(nullptr, nullptr, options, 0); }
   /// Spawns an actor that clients have from their level, under a key other than 0, with these
-  /// values. Only later changes are sent. Throws Error if the level has had that key.
+  /// values. Only later changes are sent. Throws Error if the level has had that key. With a store,
+  /// it gives none if the actor was destroyed in an earlier run, and a lasting one gets its saved
+  /// values.
   template <class T>
   ActorId place(std::uint64_t key, const T& state, const SpawnOptions& options = {}) {
     return place_erased(detail::type_key<T>(), &state, options, key);
@@ -102,6 +104,7 @@ class Server {
   /// After so many seconds the game gets LifetimeEnded, and the actor is destroyed. 0: never.
   void set_lifetime(ActorId actor, double seconds);
   /// Sends its last values and a despawn with `torn_off`. It lives on here, seen by nobody.
+  /// Throws Error for a lasting actor.
   void tear_off(ActorId actor);
   /// Sends this tick's state ahead of others, whatever the class's rate.
   void force_update(ActorId actor);
@@ -215,6 +218,29 @@ class Server {
   [[nodiscard]] std::uint32_t space(PlayerId player) const;
   [[nodiscard]] std::uint64_t user_value(ActorId actor) const;
   [[nodiscard]] std::uint64_t user_value(PlayerId player) const;
+
+  // Saving. See docs/saving.md.
+
+  /// The actors as they are now, with all that they own or is attached to them, but for what is
+  /// another player's. Throws Error for one that is torn off, or if a custom codec throws.
+  [[nodiscard]] std::vector<std::byte> save(std::span<const ActorId> actors) const;
+  [[nodiscard]] std::vector<std::byte> save(std::initializer_list<ActorId> actors) const {
+    return save(std::span(actors));
+  }
+  /// Spawns what save() was given, by this or an earlier build. `owner` gets what a player owned.
+  /// Throws Error, and spawns nothing, for bytes that are damaged or of a newer format, or if one
+  /// of their lasting actors is here.
+  RestoreResult restore(std::span<const std::byte> bytes, PlayerId owner = {});
+  /// None unless the actor is lasting.
+  [[nodiscard]] LastingId lasting_id(ActorId actor) const;
+  /// None unless it is here.
+  [[nodiscard]] ActorId find(LastingId id) const;
+  /// Under which a store keeps the player's actors: their ticket's, or else "guest:" and their
+  /// name.
+  [[nodiscard]] std::string user_id(PlayerId player) const;
+  /// For a game that identifies players itself. Throws Error once the player is approved, or unless
+  /// the id has 1 to 256 bytes.
+  void set_user_id(PlayerId player, std::string_view id);
 
   // Subobjects: parts of an actor with fields and calls of their own, on its channel.
 

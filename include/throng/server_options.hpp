@@ -30,6 +30,8 @@ struct SpawnOptions {
   /// Confirms what the owner's client has predicted: the number from its Client::predict_spawn().
   /// The class must be predictable().
   std::uint32_t prediction = 0;
+  /// Gives it a LastingId, by which references to it outlive a save. A Host's store keeps it.
+  bool lasting = false;
 };
 
 struct SubobjectOptions {
@@ -53,6 +55,16 @@ struct SearchResult {
   ActorId actor{};
   Vec3 position{};      ///< In the world.
   double distance = 0;  ///< From the sphere's centre, or along the ray.
+};
+
+struct RestoreResult {
+  /// Those that were named to Server::save() come first, in their order.
+  std::vector<ActorId> actors{};
+  /// A line for each thing that the schema has no place for. Such a field or subobject stays with
+  /// its actor, unseen, and is saved with it again.
+  std::vector<std::string> problems{};
+  /// Unless empty, a save of the actors whose class is gone, with all that hangs on them.
+  std::vector<std::byte> rest{};
 };
 
 enum class Visibility : std::uint8_t {

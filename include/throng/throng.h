@@ -30,7 +30,7 @@ enum {
   THRONG_GONE = -2,           ///< The actor, player or connection is not there (any more).
   THRONG_TOO_LARGE = -3,      ///< For one message, or for the buffer given.
   THRONG_QUEUE_FULL = -4,     ///< Try again later.
-  THRONG_NOT_OWNER = -5,      ///< A client may call only on actors that it owns.
+  THRONG_NOT_OWNER = -5,      ///< A client may call only on actors that it owns, as a rule.
   THRONG_UNSUPPORTED = -6,    ///< This library, or the server's schema, lacks what was asked for.
   THRONG_OUT_OF_MEMORY = -7,  ///< The call may be half done. Free the handle.
   THRONG_INTERNAL = -8        ///< A fault in Throng. Free the handle.
@@ -63,6 +63,13 @@ typedef struct throng_player {
   uint32_t slot;
   uint32_t generation;
 } throng_player;
+
+/// Names a lasting actor for good. All zeros is none. As a field it is a struct of two
+/// THRONG_TYPE_UINT64, named "high" and "low".
+typedef struct throng_lasting_id {
+  uint64_t high;
+  uint64_t low;
+} throng_lasting_id;
 
 typedef struct throng_vec3 {
   float x, y, z;
@@ -143,7 +150,8 @@ enum {
   THRONG_AUDIENCE_INITIAL_ONLY = 5,
   THRONG_AUDIENCE_TEAM = 6,
   THRONG_AUDIENCE_MEMBERS = 7,
-  THRONG_AUDIENCE_SWITCHED = 8
+  THRONG_AUDIENCE_SWITCHED = 8,
+  THRONG_AUDIENCE_NOBODY = 9
 };
 
 enum { THRONG_NOTIFY_NEVER = 0, THRONG_NOTIFY_ON_CHANGE = 1, THRONG_NOTIFY_ALWAYS = 2 };
@@ -158,6 +166,8 @@ typedef struct throng_class_options {
   uint32_t reserved;
   double extrapolation_seconds;  ///< 0: a quarter. Negative: none.
   double rewind_seconds;         ///< How far throng_server_rewind() goes back. 0: not at all.
+  uint32_t predictable;
+  uint32_t delay_events;  ///< Only with `interpolated`.
 } throng_class_options;
 
 typedef struct throng_call_options {
@@ -211,6 +221,8 @@ throng_status throng_schema_set_call_on(throng_schema* schema, throng_key call,
                                         throng_key class_key);
 /// The server drops a client's call or input that has an infinity or a NaN in its arguments.
 throng_status throng_schema_set_call_finite(throng_schema* schema, throng_key call);
+/// Lets any player who is sent the actor make the call, and not only its owner.
+throng_status throng_schema_set_call_from_viewers(throng_schema* schema, throng_key call);
 /// For use in a field. Its name has 1 to 64 bytes too, but stands only in error texts.
 throng_status throng_schema_add_struct(throng_schema* schema, const char* name, uint64_t size,
                                        throng_key* key);
@@ -234,17 +246,17 @@ throng_status throng_schema_add_channel(throng_schema* schema, const char* name,
 /// Each kind, with the members of throng_event that it sets besides `tick`, `player`, `actor`,
 /// their values and `class_key`. More kinds may be added: skip those that you do not know.
 enum {
-  /// Server. `seat`, `first_player`, `address`, `text` (the name), `data` (the options), and from
-  /// a ticket `user_id` and `user_data`. Approved when the tick ends, unless refused or held.
+  /// Server. `seat`, `first_player`, `address`, `text` (the name), `data` (the options),
+  /// `game_version`, and from a ticket `user_id` and `user_data`. Approved when the tick ends, unless refused or held.
   THRONG_EVENT_LOGIN_REQUESTED = 1,
-  THRONG_EVENT_JOINED = 2,            ///< `seat`, and on the server `text` and `data` as above.
+  THRONG_EVENT_JOINED = 2,            ///< `seat`; on the server the texts above but `address`.
   THRONG_EVENT_REJOINED = 3,          ///< `seat`.
   THRONG_EVENT_LEFT = 4,              ///< `seat`, `code` (THRONG_CLOSE_*), `text`.
   THRONG_EVENT_MESSAGE = 5,           ///< `key` (the channel), `data`.
   THRONG_EVENT_CALL = 6,              ///< `key` (the call or input), `data` (its struct).
   THRONG_EVENT_SPAWN_REJECTED = 7,    ///< Server. `text`.
-  THRONG_EVENT_LOAD_LEVEL = 8,        ///< Client, as are all below. `text`.
-  THRONG_EVENT_SPAWNED = 9,           ///< `key` (the archetype), `placed_key`.
+  THRONG_EVENT_LOAD_LEVEL = 8,        ///< Client, as are all up to 26. `text`.
+  THRONG_EVENT_SPAWNED = 9,           ///< `key` (the archetype), `placed_key`, `prediction`.
   THRONG_EVENT_UPDATED = 10,          ///< Only with `report_updates`.
   THRONG_EVENT_CHANGED = 11,          ///< `key` (the field).
   THRONG_EVENT_ITEM_ADDED = 12,       ///< `key` (the field), `index`.
@@ -260,7 +272,11 @@ enum {
   THRONG_EVENT_DESPAWNED = 22,      ///< `code` (THRONG_DESPAWN_*).
   THRONG_EVENT_VIEW_COMPLETE = 23,  ///< All that was relevant on joining has spawned.
   THRONG_EVENT_REDIRECTED = 24,     ///< `address`.
-  THRONG_EVENT_DISCONNECTED = 25    ///< `code` (THRONG_CLOSE_*), `text`.
+  THRONG_EVENT_DISCONNECTED = 25,  ///< `code` (THRONG_CLOSE_*), `text`.
+  THRONG_EVENT_PLACED_BACK = 26,  ///< `placed_key`.
+  THRONG_EVENT_LINK_LOST = 27,  ///< Both sides, as is the next. `seat`.
+  THRONG_EVENT_LINK_RESUMED = 28,  ///< `seat`.
+  THRONG_EVENT_LIFETIME_ENDED = 29  ///< Server.
 };
 
 /// More may be added to these two lists.
@@ -284,7 +300,8 @@ enum {
   THRONG_CLOSE_REDIRECTED = 17,
   THRONG_CLOSE_BACKLOG = 18,
   THRONG_CLOSE_PROTOCOL_ERROR = 19,
-  THRONG_CLOSE_UNREACHABLE = 20
+  THRONG_CLOSE_UNREACHABLE = 20,
+  THRONG_CLOSE_SERVER_RESTARTED = 21
 };
 enum {
   THRONG_DESPAWN_DESTROYED = 0,
@@ -322,6 +339,8 @@ typedef struct throng_event {
   throng_bytes address;
   throng_bytes user_id;
   throng_bytes user_data;
+  uint32_t game_version;
+  uint32_t prediction;
 } throng_event;
 
 // What both sides report.
@@ -337,6 +356,11 @@ typedef struct throng_actor_info {
   uint32_t has_position;  ///< It has one, and all that it is attached to are here.
   throng_vec3 world_position;
   uint32_t reserved;
+  throng_actor owner_actor;  ///< Server, as are all below.
+  uint32_t team;
+  uint32_t group;
+  uint32_t space;
+  throng_lasting_id lasting_id;
 } throng_actor_info;
 
 /// Of one connection. Counts are totals, and bytes are UDP payload.
@@ -522,6 +546,18 @@ throng_status throng_client_send_input(throng_client* client, uint32_t seat, thr
 /// explains. `corrected` says whether there was one.
 throng_status throng_client_reconcile(throng_client* client, throng_actor actor, throng_key key,
                                       void* predicted, uint64_t size, uint32_t* corrected);
+/// Says where the game has predicted an actor that it possesses, before and after the last input,
+/// so that what is attached to it is drawn with it. Call it after each input and each reconciling.
+/// After a correction, `ease_seconds` above 0 spreads the jump over that time.
+throng_status throng_client_show_prediction(throng_client* client, throng_actor actor, throng_key key,
+    const void* previous, const void* current, uint64_t size, double ease_seconds);
+/// Where to draw such an actor, or any other. THRONG_NOTHING if it has no pose.
+throng_status throng_client_get_predicted_pose(throng_client* client, throng_actor actor, throng_pose* pose);
+/// A new number, for the server to give as throng_spawn_options.prediction.
+throng_status throng_client_predict_spawn(throng_client* client, uint32_t* prediction);
+/// The actor that confirms it. THRONG_NOTHING while there is no answer; THRONG_GONE once it is
+/// refused, has had no answer for two seconds, or its actor has despawned.
+throng_status throng_client_get_predicted_spawn(throng_client* client, uint32_t prediction, throng_actor* actor);
 
 // The server. A library that was built for clients alone has none of this.
 
@@ -546,7 +582,42 @@ typedef struct throng_spawn_options {
   uint32_t audience;
   uint32_t audience_number;
   uint32_t reserved;
+  uint32_t space;
+  uint32_t prediction;
+  uint32_t outlives_owner;
+  uint32_t lasting;
+  double lifetime_seconds;
 } throng_spawn_options;
+
+/// A sphere of `radius` round `from`, or with `is_ray` the line from there to `to`.
+typedef struct throng_search {
+  uint32_t struct_size;
+  uint32_t is_ray;
+  throng_vec3 from;
+  throng_vec3 to;
+  double radius;
+  throng_key class_key;  ///< 0: any class.
+  uint32_t space;
+  throng_player as_seen_by;  ///< Searches their screen, in place of `space`.
+} throng_search;
+
+/// It never grows.
+typedef struct throng_found {
+  throng_actor actor;
+  throng_vec3 position;
+  double distance;  ///< From the sphere's centre, or along the ray.
+} throng_found;
+
+typedef struct throng_restored {
+  uint32_t struct_size;
+  uint32_t reserved;
+  throng_array actors;  ///< Of throng_actor.
+  throng_array problems;  ///< Of throng_bytes.
+  throng_bytes rest;
+} throng_restored;
+
+/// What throng_server_get_related() lists.
+enum { THRONG_CHILDREN = 0, THRONG_SUBOBJECTS = 1, THRONG_OWNED_ACTORS = 2 };
 
 typedef struct throng_viewpoint {
   uint32_t struct_size;
@@ -563,6 +634,9 @@ typedef struct throng_player_info {
   uint32_t struct_size;
   throng_actor possessed;
   uint64_t user_value;
+  uint32_t team;
+  uint32_t space;
+  throng_bytes user_id;
 } throng_player_info;
 
 typedef struct throng_server_info {
@@ -571,6 +645,10 @@ typedef struct throng_server_info {
   uint64_t tick;
   throng_bytes address;       ///< With the port that it got.
   double seconds_until_stop;  ///< Negative until a shutdown begins.
+  uint32_t has_store;  ///< The rest is zero without one.
+  uint32_t store_is_new;
+  uint64_t saved_tick;
+  throng_bytes store_failure;
 } throng_server_info;
 
 typedef struct throng_server_stats {
@@ -587,6 +665,7 @@ typedef struct throng_server_stats {
   uint64_t datagrams_dropped;
   uint64_t unreliable_dropped;
   uint64_t clamped_values;
+  uint64_t waiting_players;
 } throng_server_stats;
 
 throng_status throng_server_create(const throng_schema* schema,
@@ -611,10 +690,14 @@ throng_status throng_server_set_ticket_keys(throng_server* server, const char* c
                                             uint64_t count);
 throng_status throng_server_asset(throng_server* server, const char* name, uint32_t* asset);
 
-/// `key` is a class or an archetype. With a null `value` and size 0, it has their values.
+/// `key` is a class or an archetype. With a null `value` and size 0, it has their values. A
+/// placed actor that the store has as destroyed gives THRONG_NOTHING.
 throng_status throng_server_spawn(throng_server* server, throng_key key, const void* value,
                                   uint64_t size, const throng_spawn_options* options,
                                   throng_actor* actor);
+/// The same for a `placed_key` whose actor has been destroyed.
+throng_status throng_server_place_again(throng_server* server, throng_key key, const void* value,
+    uint64_t size, const throng_spawn_options* options, throng_actor* actor);
 /// These five take subobjects too. Keys and sizes are as for throng_client_get().
 throng_status throng_server_destroy_actor(throng_server* server, throng_actor actor);
 throng_status throng_server_get(throng_server* server, throng_actor actor, throng_key key,
@@ -625,6 +708,9 @@ throng_status throng_server_call(throng_server* server, throng_actor actor, thro
                                  const void* arguments, uint64_t size);
 throng_status throng_server_get_actor_info(throng_server* server, throng_actor actor,
                                            throng_actor_info* info);
+throng_status throng_server_broadcast(throng_server* server, throng_key call, const void* arguments, uint64_t size);
+throng_status throng_server_set_lifetime(throng_server* server, throng_actor actor, double seconds);
+throng_status throng_server_refuse_spawn(throng_server* server, throng_player player, uint32_t prediction);
 throng_status throng_server_tear_off(throng_server* server, throng_actor actor);
 throng_status throng_server_force_update(throng_server* server, throng_actor actor);
 throng_status throng_server_teleport(throng_server* server, throng_actor actor);
@@ -647,8 +733,27 @@ throng_status throng_server_set_member(throng_server* server, throng_actor actor
 throng_status throng_server_set_switch(throng_server* server, throng_actor actor, uint32_t on,
                                        uint32_t number);
 
+/// These three give an array of throng_actor. A `class_key` of 0 stands for any class.
+throng_status throng_server_get_actors(throng_server* server, throng_key class_key, throng_array* actors);
+throng_status throng_server_get_related(throng_server* server, throng_actor actor, uint32_t relation, throng_array* actors);
+throng_status throng_server_get_owned(throng_server* server, throng_player player, throng_array* actors);
+/// An array of throng_player.
+throng_status throng_server_get_players(throng_server* server, throng_array* players);
+/// An array of throng_found, the nearest first.
+throng_status throng_server_search(throng_server* server, const throng_search* search, throng_array* found);
+
+/// `actors` is an array of `count`.
+throng_status throng_server_save(throng_server* server, const throng_actor* actors, uint64_t count, throng_bytes* saved);
+throng_status throng_server_restore(throng_server* server, const void* saved, uint64_t size, throng_player owner, throng_restored* restored);
+/// THRONG_NOTHING unless the actor is here.
+throng_status throng_server_find(throng_server* server, throng_lasting_id id, throng_actor* actor);
+throng_status throng_server_set_user_id(throng_server* server, throng_player player, throng_bytes id);
+throng_status throng_server_save_soon(throng_server* server);
+
 /// TOML with [nodes.NAME] and [classes.NAME], in place of all that there are.
 throng_status throng_server_set_policy(throng_server* server, const char* policy);
+throng_status throng_server_set_actor_space(throng_server* server, throng_actor actor, uint32_t space);
+throng_status throng_server_set_player_space(throng_server* server, throng_player player, uint32_t space);
 throng_status throng_server_set_actor_group(throng_server* server, throng_actor actor,
                                             uint32_t group);
 throng_status throng_server_set_player_groups(throng_server* server, throng_player player,
@@ -672,6 +777,7 @@ throng_status throng_server_spectate(throng_server* server, throng_player player
                                      throng_player target);
 
 throng_status throng_server_hold(throng_server* server, throng_player player);
+/// With `server.max_waiting`, THRONG_QUEUE_FULL while no seat is free.
 throng_status throng_server_approve(throng_server* server, throng_player player);
 throng_status throng_server_refuse(throng_server* server, throng_player player, const char* text);
 throng_status throng_server_kick(throng_server* server, throng_player player, const char* text);

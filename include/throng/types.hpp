@@ -56,6 +56,15 @@ struct ActorId {
   friend std::strong_ordering operator<=>(ActorId, ActorId) = default;
 };
 
+/// Names one lasting actor for good, across saves and restarts. It is random. As a field it needs
+/// no codec.
+struct LastingId {
+  std::uint64_t high = 0;
+  std::uint64_t low = 0;  ///< Both 0 mean no actor.
+  explicit operator bool() const { return (high | low) != 0; }
+  friend std::strong_ordering operator<=>(LastingId, LastingId) = default;
+};
+
 /// Names one subobject of an actor, on the server and on every client.
 struct SubobjectId {
   ActorId actor{};
@@ -139,6 +148,11 @@ struct std::hash<throng::PlayerId> {
   std::size_t operator()(throng::PlayerId id) const noexcept {
     return id.slot + (std::size_t{id.generation} * 0x9E3779B1U);
   }
+};
+
+template <>
+struct std::hash<throng::LastingId> {
+  std::size_t operator()(throng::LastingId id) const noexcept { return id.high ^ id.low; }
 };
 
 // These are partial, so that a game's own specialization for one of these ids takes their place.

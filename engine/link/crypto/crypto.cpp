@@ -54,6 +54,13 @@ std::uint64_t fingerprint(Bytes bytes) {
   return wire::ByteReader(digest).fixed(8);
 }
 
+std::uint64_t checksum(Bytes bytes) {
+  constexpr std::array<unsigned char, crypto_shorthash_KEYBYTES> key{};
+  std::array<std::byte, crypto_shorthash_BYTES> sum{};
+  crypto_shorthash(out(sum), bytes.empty() ? key.data() : in(bytes), bytes.size(), key.data());
+  return wire::ByteReader(sum).fixed(sum.size());
+}
+
 Key x25519_public(const Key& secret) {
   Key key{};
   crypto_scalarmult_base(out(key), in(secret));

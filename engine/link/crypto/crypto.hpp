@@ -32,6 +32,8 @@ void start_crypto();
 [[nodiscard]] bool same_mac(const Mac& left, const Mac& right);
 /// The first eight bytes of the SHA-256, as a little-endian number.
 [[nodiscard]] std::uint64_t fingerprint(Bytes bytes);
+/// SipHash-2-4 under a key of zeros: quick, and for finding damage, not forgery.
+[[nodiscard]] std::uint64_t checksum(Bytes bytes);
 
 [[nodiscard]] Key x25519_public(const Key& secret);
 /// Nothing if the peer's key has low order.

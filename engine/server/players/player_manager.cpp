@@ -11,6 +11,9 @@ namespace {
 
 using SessionStage = ServerSession::Stage;
 
+/// Before the name of a player who has no ticket. Alone, it is nobody who could return.
+constexpr std::string_view guest_prefix = "guest:";
+
 }  // namespace
 
 PlayerManager::PlayerManager(const ServerConfig& config, Network& network, World& world)
@@ -55,6 +58,12 @@ void PlayerManager::on_login(std::uint32_t connection, protocol::LoginAs login) 
   const PlayerId id = players_.add(connection, login.seat);
   players_[id].name = login.name;
   players_[id].options = login.options;
+  if (login.seat != 0) {
+    players_[id].user_id = players_[peer.seats[0]].user_id + '/' + login.name;
+  } else {
+    players_[id].user_id =
+        peer.ticket ? peer.ticket->user_id : std::string(guest_prefix) + login.name;
+  }
   log(config_.log, LogLevel::debug, "login",
       [&] { return peer.address.to_string() + " logs in as \"" + login.name + '"'; });
   peer.seats[login.seat] = id;
@@ -87,7 +96,21 @@ bool PlayerManager::approve(PlayerId id) {
   } else if (session.stage() == SessionStage::playing) {
     events_.push_back({.kind = PlayerEvent::Kind::joined, .player = id});
   }
+  if (put_away_) {
+    replace_namesakes(id);
+  }
   return true;
+}
+
+void PlayerManager::replace_namesakes(PlayerId id) {
+  const std::string& user_id = players_[id].user_id;
+  for (std::uint32_t slot = 0; user_id != guest_prefix && slot < players_.all().size(); ++slot) {
+    const Player& other = players_.all()[slot];
+    if (slot != id.slot && other.user_id == user_id &&
+        (other.stage == Player::Stage::approved || other.stage == Player::Stage::joined)) {
+      dismiss({slot, other.generation}, CloseReason::replaced, "the same user has logged in again");
+    }
+  }
 }
 
 void PlayerManager::on_join(const Peer& peer) {
@@ -131,6 +154,11 @@ std::optional<PlayerEvent> PlayerManager::take_event() {
     left_player_ = event.player;
   } else if (event.kind == PlayerEvent::Kind::joined) {
     if (player.stage == Player::Stage::leaving) {
+      return std::nullopt;
+    }
+    // Not before, so that the Left of a player who was replaced has put their actors away.
+    if (put_away_ && !event.fetched && player.user_id != guest_prefix) {
+      fetches_.push_back({event.player, player.user_id, travels_});
       return std::nullopt;
     }
     entering_.push_back(event.player);
@@ -215,6 +243,9 @@ void PlayerManager::begin_leave(PlayerId id, CloseReason reason, std::string_vie
 
 void PlayerManager::remove_left_player() {
   if (const PlayerId id = std::exchange(left_player_, {})) {
+    if (put_away_) {
+      put_away_(id);
+    }
     world_.destroy_owned(id);
     --network_.peer(players_[id].connection).references;
     players_.remove(id);

@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/server/players/viewer_updater.hpp"
@@ -31,6 +33,7 @@ struct PlayerEvent {
   ActorId actor{};
   std::string text{};  ///< The player's name, or the reason for a leave or a rejection.
   std::string options{};
+  bool fetched = false;  ///< Of a join: the player's saved actors are back.
 };
 
 /// Takes each player from login through approval and joining to leaving. It belongs to the game's
@@ -44,6 +47,13 @@ struct PlayerEvent {
 /// world is encoded.
 class PlayerManager {
  public:
+  /// A player who joins once their saved actors have been read.
+  struct Fetch {
+    PlayerId player{};
+    std::string user_id{};
+    std::uint64_t travels = 0;
+  };
+
   PlayerManager(const ServerConfig& config, Network& network, World& world);
 
   // What clients say.
@@ -81,6 +91,20 @@ class PlayerManager {
   /// From now on, turns new players away with `server_stopped` and this text.
   void refuse_logins(std::string_view text);
 
+  // What a store needs.
+
+  /// From now on each join waits for on_fetched(), a user is in the game only once, and `put_away`
+  /// runs before a player's actors are destroyed.
+  void use_store(std::function<void(PlayerId)> put_away) { put_away_ = std::move(put_away); }
+  [[nodiscard]] std::vector<Fetch> take_fetches() { return std::exchange(fetches_, {}); }
+  /// False if the player has left, or the level has changed.
+  [[nodiscard]] bool awaits(const Fetch& fetch) const {
+    return players_.find_present(fetch.player) != nullptr && fetch.travels == travels_;
+  }
+  void on_fetched(const Fetch& fetch) {
+    events_.push_back({.kind = PlayerEvent::Kind::joined, .player = fetch.player, .fetched = true});
+  }
+
   /// Whether the player has joined the present level. Until then no actor's call can reach them.
   [[nodiscard]] bool is_playing(PlayerId id);
   [[nodiscard]] Players& players() { return players_; }
@@ -96,6 +120,8 @@ class PlayerManager {
   }
 
  private:
+  /// Dismisses the other players who are the same user.
+  void replace_namesakes(PlayerId id);
   /// Frees the player's seat, and queues their Left event.
   void begin_leave(PlayerId id, CloseReason reason, std::string_view text);
 
@@ -110,6 +136,9 @@ class PlayerManager {
   std::size_t count_ = 0;
   std::size_t unapproved_ = 0;                  ///< Of `count_`.
   std::map<std::string, std::uint32_t> users_;  ///< The connection of each user with a ticket.
+
+  std::function<void(PlayerId)> put_away_;  ///< Empty without a store.
+  std::vector<Fetch> fetches_;
 
   std::deque<PlayerEvent> events_;
   PlayerId left_player_{};           ///< Of the last Left event, until remove_left_player().

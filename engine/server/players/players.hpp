@@ -45,6 +45,7 @@ struct Player {
   std::uint32_t connection = 0;
   std::uint64_t user_value = 0;
   std::string name{};     ///< As the client sent it.
+  std::string user_id{};  ///< See Server::user_id().
   std::string options{};  ///< The login's options, kept until the player joins.
   ViewerSettings viewer_settings{};
   std::uint64_t viewer_settings_revision = 0;  ///< Rises with each edit of `viewer_settings`.

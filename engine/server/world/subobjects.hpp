@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -47,6 +48,9 @@ class Subobjects {
 
   /// Gives the subobject the next key, and returns that key. Its parent must have been added.
   std::uint32_t add(Subobject subobject, const Stores& stores);
+  /// For a restored actor: no key up to this one is given out any more.
+  void skip_keys(std::uint32_t last) { last_key_ = std::max(last_key_, last); }
+  [[nodiscard]] std::uint32_t last_key() const { return last_key_; }
   void mark_edited(Subobject& subobject) { subobject.edited = edited_ = true; }
   /// Removes the subobject and all its descendants. They stay listed until finish_removals(), so
   /// that many removals take one pass. Returns true for the first that is pending.

@@ -140,6 +140,13 @@ FieldInfo describe_value(std::string name, Codec codec, const FieldOptions& opti
     field.type = ValueType::custom;
   } else if (nested != nullptr && nested->key == type_key<V>()) {
     field.type = ValueType::structure;
+  } else if constexpr (std::same_as<V, LastingId>) {
+    std::vector halves{describe_value<std::uint64_t>("high", {}, {}),
+                       describe_value<std::uint64_t>("low", {}, {})};
+    halves[1].offset = offsetof(LastingId, low);
+    codec = Nested{.key = type_key<V>(),
+                   .fields = std::make_shared<const std::vector<FieldInfo>>(std::move(halves)),
+                   .defaults = std::make_shared<const V>()};
   } else if constexpr (is_fixed_array<V>) {
     // It travels whole, as a struct whose fields are named by their index.
     std::vector<FieldInfo> items;

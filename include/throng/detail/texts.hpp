@@ -21,6 +21,7 @@ enum class To : std::uint8_t;
 enum class UpAxis : std::uint8_t;
 enum class Visibility : std::uint8_t;
 struct ActorId;
+struct LastingId;
 struct PlayerId;
 struct SubobjectId;
 struct AssetId;
@@ -44,6 +45,7 @@ namespace detail {
 [[nodiscard]] std::string_view text_of(UpAxis value);
 [[nodiscard]] std::string_view text_of(Visibility value);
 [[nodiscard]] std::string text_of(ActorId id);
+[[nodiscard]] std::string text_of(LastingId id);
 [[nodiscard]] std::string text_of(PlayerId id);
 [[nodiscard]] std::string text_of(SubobjectId id);
 [[nodiscard]] std::string text_of(AssetId id);

@@ -48,6 +48,13 @@ struct RecordOptions {
   double rotate_minutes = 0;
 };
 
+struct StoreOptions {
+  /// The SQLite file that keeps the lasting actors. It is made if it is missing. Empty: none.
+  std::string file{};
+  /// From one save to the next. A crash loses what came after the last.
+  double save_seconds = 5;
+};
+
 struct AgonesOptions {
   /// Of the sidecar, on loopback. AGONES_SDK_HTTP_PORT sets it. 0: there is none.
   std::uint32_t sidecar_port = 0;
@@ -69,6 +76,7 @@ struct Settings {
   ShutdownOptions shutdown{};
   RecordOptions record{};
   AgonesOptions agones{};
+  StoreOptions store{};
 };
 
 /// Lays a file over `base`, key by key. With a schema, its classes are the only ones allowed.

@@ -45,12 +45,22 @@ struct Allocation {
   friend bool operator==(const Allocation&, const Allocation&) = default;
 };
 
+struct StoreStatus {
+  /// The store had no save when the Host opened it, so the game must make its first world.
+  bool is_new = false;
+  /// The disk has the world as it was at the end of this tick. 0 before the first save of this run.
+  Tick saved_tick = 0;
+  /// Why saves are failing, such as a full disk; else empty. They are tried again.
+  std::string failure{};
+};
+
 /// Owns a Server, and gives it settings that reload, a log, metrics, the inspector, a recording, a
-/// clean shutdown, and what Agones and systemd expect. None of these makes a tick wait.
+/// store, a clean shutdown, and what Agones and systemd expect. None of these makes a tick wait.
 /// The game's thread makes every call, unless the function says otherwise.
 class Host {
  public:
-  /// Throws Error for a fault in the settings, or a port in use.
+  /// Throws Error for a fault in the settings, a port in use, or a store that is damaged, newer or
+  /// in use. The store's actors are in the world when it returns.
   explicit Host(const Schema& schema, const HostOptions& options = {});
   Host(Host&&) noexcept;
   Host& operator=(Host&&) noexcept;
@@ -63,7 +73,8 @@ class Host {
   [[nodiscard]] Address admin_address() const;
 
   /// Call these three in place of the server's. The first tick says that the server is ready, so
-  /// build the world before it. Once the server has stopped, a begin finishes the recording.
+  /// build the world before it. Once the server has stopped, a begin finishes the recording, and
+  /// saves the world.
   bool begin_tick();
   bool try_begin_tick();
   void end_tick();
@@ -73,6 +84,12 @@ class Host {
   void shut_down() noexcept;
   /// Nothing until a shutdown begins. Then the game has at least one tick to tell its players.
   [[nodiscard]] std::optional<double> seconds_until_stop() const;
+
+  /// Nothing while `store.file` is empty.
+  [[nodiscard]] std::optional<StoreStatus> store() const;
+  /// Saves without waiting for `store.save_seconds`. What the game has done in this tick is on the
+  /// disk once StoreStatus::saved_tick has reached it.
+  void save_soon();
 
   /// Null unless Agones says that the server is allocated. Valid until the next end_tick().
   [[nodiscard]] const Allocation* allocation() const;
