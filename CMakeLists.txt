@@ -20,7 +20,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 set(libraries io scheduler relevancy engine host bindings/c)
-set(programs bench tools cli examples examples/c examples/arena)
+set(programs bench tools cli examples examples/c examples/arena examples/outpost)
 set(tests
   tests/base tests/io tests/scheduler tests/relevancy tests/engine tests/host tests/bindings/c
   tests/bench tests/cli tests/tools tests/package tests/examples tests/fuzz)

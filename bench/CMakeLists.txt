@@ -13,3 +13,5 @@ throng_sources(throng_bench
   harness/bench.cpp harness/bots_side.cpp harness/child_process.cpp harness/junk.cpp
   harness/limit.cpp harness/serve.cpp harness/server_run.cpp harness/server_side.cpp
   harness/shared_state.cpp harness/swarm_run.cpp harness/trace.cpp harness/usage.cpp)
+
+throng_executable(store_bench SOURCES store_bench.cpp LINKS throng_host)

@@ -86,7 +86,10 @@ void Check::count(const Client& client, ActorId pawn, const std::set<std::uint64
     count_crate_and_rider(view, unit);
     count_scenery(view, unit);
     const bool is_gone = unit < script_->doors() && !script_->door(unit, plans_[unit].crate.step);
-    wrong.differing += gone_doors.contains(Script::door_key(unit)) != is_gone ? 1U : 0U;
+    const bool is_near =
+        is_gone && squared_distance(script_->door(unit, 0).value_or(Piece{}).position,
+                                    view.viewpoint) < doors_.of_stranger.required;
+    wrong.differing += (gone_doors.contains(Script::door_key(unit)) ? !is_gone : is_near) ? 1U : 0U;
   }
   for (std::uint32_t other = 0; other < teams_.size(); ++other) {
     const ActorId id = first_in_slot(other);

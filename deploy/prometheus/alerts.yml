@@ -93,3 +93,10 @@ groups:
         annotations:
           summary: >-
             The recording has stopped. The log says why.
+      - alert: ThrongStoreFailed
+        expr: throng_store_failed == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            The world is not being saved, and a stop would lose what is new. The log says why.

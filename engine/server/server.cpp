@@ -157,8 +157,11 @@ Status Server::send(PlayerId player, ChannelId channel, std::span<const std::byt
     throw Error("send: channel " + std::to_string(channel.number) + " is not in the schema");
   }
   const Player* found = core_->player_manager().players().find_present(player);
-  if (found == nullptr || (found->stage < Player::Stage::approved &&
-                           !core_->peer(*found).session.has(protocol::open_world_feature))) {
+  const auto is_queued = [&] {
+    return core_->config().server.max_waiting != 0 &&
+           core_->peer(*found).session.has(protocol::open_world_feature);
+  };
+  if (found == nullptr || (found->stage < Player::Stage::approved && !is_queued())) {
     return Status::gone;
   }
   const Limits& limits = core_->config().limits;

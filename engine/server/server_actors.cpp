@@ -108,10 +108,15 @@ ActorId Server::spawn_erased(detail::TypeKey type, const void* state, const Spaw
   check_space(options.space, "spawn");
   check_lifetime(options.lifetime_seconds, "spawn");
   const server::Owner owner = core_->owner_for(options.owner, "spawn");
+  // What a placed actor starts with is its baseline, so it needs a state in any case.
+  schema::Object defaults;
+  if (state == nullptr && placed_key != 0) {
+    defaults = schema::Object(layout.object);
+    state = archetype ? layout.archetypes[archetype.number - 1].state.get() : defaults.get();
+  }
   server::WorldSaver* const saver = placed_key == 0 ? nullptr : core_->saver();
   if (saver != nullptr && saver->take_gone_key(placed_key)) {
-    const Vec3 site =
-        state == nullptr ? Vec3{} : protocol::to_vec3(protocol::local_position(layout, state));
+    const Vec3 site = protocol::to_vec3(protocol::local_position(layout, state));
     world.placed().add_destroyed(placed_key, {site, options.space, index});
     return {};
   }

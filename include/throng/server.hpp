@@ -328,8 +328,8 @@ class Server {
   void set_user_value(PlayerId player, std::uint64_t value);
   /// Tells the player's client that no spawn will come for this SpawnOptions::prediction.
   void refuse_spawn(PlayerId player, std::uint32_t prediction);
-  /// Sends bytes to the player's connection. Gives `gone` if they have left, or if they are not yet
-  /// approved and have a client of the first release.
+  /// Sends bytes to the player's connection. Gives `gone` unless they are approved and still here,
+  /// or wait in the queue of `server.max_waiting` with a client later than the first release.
   [[nodiscard]] Status send(PlayerId player, ChannelId channel, std::span<const std::byte> bytes);
 
   // The whole server.

@@ -3,6 +3,8 @@ add_test(NAME "${name}" COMMAND hosted --set server.threads=1 --help)
 set_tests_properties("${name}" PROPERTIES TIMEOUT 60 LABELS host_tests
   PASS_REGULAR_EXPRESSION "--config FILE.*server.tick_rate")
 
+throng_test(outpost_tests SOURCES outpost_test.cpp LINKS outpost_game)
+
 if(NOT TARGET arena)
   return()
 endif()

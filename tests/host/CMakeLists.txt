@@ -7,3 +7,4 @@ throng_test(host_tests
   DEFINES "THRONG_PROJECT=\"${PROJECT_SOURCE_DIR}\"")
 
 add_subdirectory(admin)
+add_subdirectory(store)

@@ -91,9 +91,11 @@ tests:
         values: 1000x30
       - series: throng_recording_failed{job="throng"}
         values: 1x30
+      - series: throng_store_failed{job="throng"}
+        values: 1x30
     promql_expr_test:
       - expr: count(count by (alertname) (ALERTS{alertstate="firing"})) or vector(0)
         eval_time: 25m
         exp_samples:
           - labels: "{}"
-            value: 11
+            value: 12

@@ -22,8 +22,11 @@ listen = "[::1]:9000"
 open = true
 tick_rate = 20
 max_players = 77
+max_waiting = 19
 max_seats = 2
 game_version = 5
+min_game_version = 4
+max_game_version = 6
 exact_schema = true
 allow_tools = true
 level = "the \"old\" mill\\\u000A"
@@ -36,6 +39,7 @@ io = "mmsg"
 [connection]
 bytes_per_second = 50000
 timeout_seconds = 7.5
+resume_seconds = 21
 login_timeout_seconds = 11
 load_timeout_seconds = 12
 
@@ -72,6 +76,10 @@ drain_seconds = 15
 [record]
 file = "/var/{time}.rec"
 rotate_minutes = 18
+
+[store]
+file = "/var/world.db"
+save_seconds = 22
 
 [agones]
 sidecar_port = 16

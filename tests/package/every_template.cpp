@@ -11,6 +11,7 @@
 #include <throng/client.hpp>
 #include <throng/predictor.hpp>
 #include <throng/server.hpp>
+#include <throng/spawn_predictor.hpp>
 
 namespace every_template {
 
@@ -70,6 +71,11 @@ void serve(throng::Server& server) {
   *server.edit_field<bool>(actor, "open") = *server.get_field<bool>(actor, "open");
   server.call(actor, Item{});
   server.call(item, Item{});
+  server.broadcast(Item{});
+  server.place_again(1, Pawn{});
+  server.destroy(server.in_sphere<Pawn>({}, 1).at(0).actor);
+  server.destroy(server.along_ray({}, {}, 1).at(0).actor);
+  server.restore(server.save(server.actors<Pawn>()));
 }
 
 bool play(throng::Client& client, throng::ActorId actor) {
@@ -79,8 +85,8 @@ bool play(throng::Client& client, throng::ActorId actor) {
   client.call(actor, Item{});
   client.send_input(move);
   client.send_input(Move{});
-  return client.reconcile(actor, pawn) && client.get<Pawn>(actor) != nullptr &&
-         client.get_field<bool>(actor, "open") != nullptr &&
+  return !client.actors<Pawn>().empty() && client.reconcile(actor, pawn) &&
+         client.get<Pawn>(actor) != nullptr && client.get_field<bool>(actor, "open") != nullptr &&
          client.interpolated<Pawn>(actor) != nullptr &&
          client.interpolated_field<float>(actor, "shield") != nullptr;
 }
@@ -99,6 +105,9 @@ bool inspect(const throng::Event& event) {
 template class throng::ClassBuilder<every_template::Pawn>;
 template class throng::Counts<throng::CloseReason>;
 template class throng::Predictor<every_template::Pawn, every_template::Move>;
+template class throng::Predictor<std::variant<every_template::Pawn, every_template::Body>,
+                                 every_template::Move>;
+template class throng::SpawnPredictor<every_template::Body>;
 
 // A game that has its own text or hash for one of Throng's types keeps it.
 namespace own_game {

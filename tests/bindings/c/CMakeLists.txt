@@ -8,7 +8,7 @@ list(JOIN functions "\n" functions)
 file(CONFIGURE OUTPUT functions.inc CONTENT "${functions}\n")
 
 throng_test(capi_tests
-  SOURCES edge_test.cpp game.cpp languages_test.cpp layout.c play_test.cpp
+  SOURCES edge_test.cpp game.cpp languages_test.cpp layout.c play_test.cpp world_test.cpp
   LINKS throng_c throng_server)
 set_source_files_properties(layout.c PROPERTIES
   COMPILE_OPTIONS "-std=c99;-pedantic-errors;-Werror=padded;-Werror=strict-prototypes")

@@ -84,6 +84,8 @@ TEST_CASE("every function of the C API that is given a stale id says that it is 
   auto info = sized<throng_actor_info>();
   auto stats = sized<throng_connection_stats>();
   throng_pose pose{};
+  throng_array list{};
+  auto restored = sized<throng_restored>();
   std::uint32_t flag = 0;
   int functions = 0;
   for_each_function([&](const std::string& name, auto function) {
@@ -91,8 +93,9 @@ TEST_CASE("every function of the C API that is given a stale id says that it is 
     if ((takes<throng_actor>(function) || takes<throng_player>(function)) &&
         name != "throng_client_call" && name != "throng_server_send" &&
         name != "throng_server_redirect") {
-      const throng_status status = call_with(function, server.get(), client.get(), stale,
-                                             throng_player{3, 9}, &info, &pose, &stats, &flag);
+      const throng_status status =
+          call_with(function, server.get(), client.get(), stale, throng_player{3, 9}, &info, &pose,
+                    &stats, &flag, &list, &restored);
       CHECK_THAT(error_of(status, THRONG_GONE), Contains(name) && Contains("is not here"));
       ++functions;
     }

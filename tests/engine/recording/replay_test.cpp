@@ -48,6 +48,25 @@ std::array<std::uint64_t, 3> secrets_of(TestClient& client) {
 
 }  // namespace
 
+TEST_CASE("a replay keeps spaces apart, and follows a player from one to the next") {
+  Studio studio;
+  Server& server = studio.server();
+  const ActorId own = server.possessed(studio.join_at({}).player);
+  server.spawn(Unit{.twin = 10});
+  server.spawn(Unit{.twin = 11}, {.space = 4});
+  studio.start({.checkpoint_seconds = GENERATE(1.0, 60.0)});
+  studio.rig.run(1s);
+  server.set_space(own, 4);
+  studio.rig.run(2s);
+  Cinema cinema(studio.playback());
+  TestClient& viewer = cinema.join("follow=1");
+  for (const double seconds : {0.5, 2.5, 0.5}) {
+    cinema.show(seconds);
+    CHECK((unit_of(viewer, 10) != nullptr) == (seconds < 1));
+    CHECK((unit_of(viewer, 11) != nullptr) == (seconds > 1));
+  }
+}
+
 TEST_CASE("a spectator gets a player's secrets only if the operator says so", "[threads]") {
   Cinema cinema(two_players());
   TestClient& first = cinema.join();

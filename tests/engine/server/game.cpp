@@ -104,6 +104,7 @@ Schema make_schema() {
       .field("code", &Weapon::code, {}, {.audience = Audience::owner})
       .field("target", &Weapon::target);
   declare_calls(schema);
+  schema.call<Knock>("knock", {.to = To::server}).from_viewers();
   schema.channel("files");
   return schema;
 }
@@ -130,9 +131,13 @@ std::string describe_briefly(const Event& event) {
   name_call<Hint>(event, "hint", text);
   name_call<Shout>(event, "shout", text);
   name_call<Flash>(event, "flash", text);
+  name_kind<Knock>(event, "knock", text);
   name_kind<LoginRequested>(event, "login", text);
   name_kind<Joined>(event, "joined", text);
   name_kind<Rejoined>(event, "rejoined", text);
+  name_kind<LinkLost>(event, "lost", text);
+  name_kind<LinkResumed>(event, "back", text);
+  name_kind<LifetimeEnded>(event, "ended", text);
   name_kind<Left>(event, "left", text);
   name_kind<Message>(event, "message", text);
   name_kind<SpawnRejected>(event, "rejected", text);
@@ -179,6 +184,9 @@ std::string describe(const Event& event) {
   }
   if (const auto* gone = event.as<PlacedGone>()) {
     return "gone " + std::to_string(gone->key);
+  }
+  if (const auto* back = event.as<PlacedBack>()) {
+    return "placed " + std::to_string(back->key);
   }
   return describe_briefly(event);
 }

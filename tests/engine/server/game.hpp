@@ -107,6 +107,8 @@ using Tell = Words<2>;   ///< To the owner.
 using Hint = Words<3>;   ///< To the owner, unreliable.
 using Shout = Words<4>;  ///< To the viewers.
 using Flash = Words<5>;  ///< To the viewers, unreliable.
+/// To the server, from any viewer.
+struct Knock {};
 template <Audience Listeners>
 using Whisper = Words<10 + static_cast<int>(Listeners)>;
 
