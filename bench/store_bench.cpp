@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdio>
 #include <filesystem>
+#include <numeric>
 #include <random>
 #include <string>
 #include <vector>
@@ -26,6 +27,10 @@ struct Load {
   std::size_t seconds = 0;
 };
 
+std::mt19937 seeded_dice() {
+  return std::mt19937(1);  // NOLINT(bugprone-random-generator-seed): each run is the same game.
+}
+
 double milliseconds_since(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
@@ -46,7 +51,7 @@ throng::host::Host make_host(const std::string& file) {
 void play(const char* name, throng::host::Host& host, const Load& load) {
   throng::Server& server = host.server();
   const std::vector actors = server.actors();
-  std::mt19937 dice(1);  // NOLINT(bugprone-random-generator-seed): each run is the same game.
+  std::mt19937 dice = seeded_dice();
   std::vector<double> times;
   const std::size_t warm_up = 2 * std::size_t{server.tick_rate()};
   for (std::size_t tick = 0;
@@ -70,7 +75,11 @@ void play(const char* name, throng::host::Host& host, const Load& load) {
 }
 
 void populate(throng::Server& server, const Load& load) {
-  for (std::size_t index = 0; index < load.actors; ++index) {
+  // In no order, as a store restores them.
+  std::vector<std::size_t> order(load.actors);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, seeded_dice());
+  for (const std::size_t index : order) {
     const std::size_t row = index / 1000;
     server.spawn(
         Chest{.position = {8 * static_cast<float>(index % 1000), 8 * static_cast<float>(row)}},

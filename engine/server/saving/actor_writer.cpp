@@ -18,6 +18,18 @@ wire::Bytes ActorWriter::write(ActorIndex index, const Choices& choices) {
   return record_.bytes();
 }
 
+void ActorWriter::prefetch_contents(ActorIndex index) const {
+  const ActorTable& actors = saving_.world.actors();
+  for (const schema::Value& field : actors.layout_of(index).declared) {
+    const void* memory = schema::at(actors.state(index), field.offset);
+    if (field.type == ValueType::string) {
+      prefetch_memory(static_cast<const std::string*>(memory)->data());
+    } else if (field.type == ValueType::array && field.container.size(memory) != 0) {
+      prefetch_memory(schema::item_of(field, memory, 0));
+    }
+  }
+}
+
 LastingActors::Target ActorWriter::target_of(SubobjectId reference) const {
   const auto passing = passing_ids_.find(reference.actor);
   return passing == passing_ids_.end() ? saving_.lasting.target_of(reference)

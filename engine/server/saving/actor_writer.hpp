@@ -25,6 +25,8 @@ class ActorWriter {
 
   /// Lets records name an actor that is not lasting.
   void name(ActorId actor, LastingId id) { passing_ids_[actor] = id; }
+  /// Asks the cache for the arrays and texts of an actor whose struct is there already.
+  void prefetch_contents(ActorIndex index) const;
   /// Valid until the next call.
   [[nodiscard]] wire::Bytes write(ActorIndex index, const Choices& choices);
   /// The name of the last field whose custom codec threw, and which was saved as its default. The

@@ -150,15 +150,18 @@ void WorldSaver::queue(ActorIndex index) {
 
 // The newest go first, since they are in the cache.
 void WorldSaver::copy_queued(std::size_t count) {
-  constexpr std::size_t lead = 6;
+  constexpr std::size_t lead = 4;
   for (; count != 0; --count) {
-    if (queue_.size() > 2 * lead) {
-      const ActorIndex later = queue_[queue_.size() - (2 * lead)];
+    if (queue_.size() > 3 * lead) {
+      const ActorIndex later = queue_[queue_.size() - (3 * lead)];
       prefetch_object(world_.actor(later));
       prefetch_object(world_.graph().settings(later));
       saving_.lasting.prefetch(later);
-      if (const ActorIndex next = queue_[queue_.size() - lead]; world_.actor(next).lasting) {
+      if (const ActorIndex next = queue_[queue_.size() - (2 * lead)]; world_.actor(next).lasting) {
         prefetch_memory(world_.actors().state(next));
+      }
+      if (const ActorIndex next = queue_[queue_.size() - lead]; world_.actor(next).lasting) {
+        writer_.prefetch_contents(next);
       }
     }
     const ActorIndex index = queue_.back();
