@@ -5,6 +5,7 @@
 
 #include <throng/host/host.hpp>
 
+#include "engine/server/server_internals.hpp"
 #include "host/host_core.hpp"
 
 namespace throng::detail {
@@ -60,10 +61,11 @@ std::optional<double> Host::seconds_until_stop() const {
 std::optional<StoreStatus> Host::store() const {
   return core_->store() == nullptr ? std::nullopt : std::optional(core_->store()->status());
 }
-void Host::save_soon() {
+Tick Host::save_soon() {
   if (Store* store = core_->store()) {
     store->save_soon();
   }
+  return server().tick() + (server::ServerInternals(server()).in_tick() ? 0 : 1);
 }
 const Allocation* Host::allocation() const {
   return core_->allocation();

@@ -57,6 +57,13 @@ void* laid_over(throng_client& self, ObjectState stored, const Fields& fields, c
   return object;
 }
 
+Status make_call(throng_client& self, Seat seat, throng_actor actor, throng_key call,
+                 const void* arguments, std::uint64_t size) {
+  const Entry& entry = self.binding.keys().find(call, {Kind::call});
+  return self.core.call_at(entry.index, from_c(actor),
+                           self.binding.to_object(entry, arguments, size), seat);
+}
+
 }  // namespace
 
 throng_status throng_client_get(throng_client* client, throng_actor actor, throng_key key,
@@ -114,9 +121,14 @@ throng_status throng_client_get_possessed(throng_client* client, uint32_t seat,
 throng_status throng_client_call(throng_client* client, throng_actor actor, throng_key call,
                                  const void* arguments, uint64_t size) {
   return guard(__func__, client, [&](throng_client& self) {
-    const Entry& entry = self.binding.keys().find(call, {Kind::call});
-    return self.core.call_at(entry.index, from_c(actor),
-                             self.binding.to_object(entry, arguments, size));
+    return make_call(self, 0, actor, call, arguments, size);
+  });
+}
+
+throng_status throng_client_call_as(throng_client* client, uint32_t seat, throng_actor actor,
+                                    throng_key call, const void* arguments, uint64_t size) {
+  return guard(__func__, client, [&](throng_client& self) {
+    return make_call(self, to_seat(seat), actor, call, arguments, size);
   });
 }
 

@@ -50,6 +50,7 @@ struct Translation {
     set_data(body.options);
     set_ticket(body.ticket);
     out.game_version = body.game_version;
+    out.code = body.replaces ? 1 : 0;
     return THRONG_EVENT_LOGIN_REQUESTED;
   }
   std::uint32_t add(const Joined& body) const {

@@ -6,10 +6,12 @@ using namespace throng;
 using namespace throng::capi;
 
 throng_status throng_server_save(throng_server* server, const throng_actor* actors, uint64_t count,
-                                 throng_bytes* saved) {
+                                 uint32_t destroy, throng_bytes* saved) {
   return guard(__func__, server, [&](throng_server& self) {
-    const std::vector bytes = self.server.save(self.present(items_of(actors, count, "actors")));
-    need(saved, "saved") = self.binding.arena().allocate(wire::as_text(bytes));
+    throng_bytes& out = need(saved, "saved");
+    const std::vector ids = self.present(items_of(actors, count, "actors"));
+    out = self.binding.arena().allocate(
+        wire::as_text(destroy != 0 ? self.server.save_and_destroy(ids) : self.server.save(ids)));
   });
 }
 
@@ -43,6 +45,9 @@ throng_status throng_server_set_user_id(throng_server* server, throng_player pla
   });
 }
 
-throng_status throng_server_save_soon(throng_server* server) {
-  return guard(__func__, server, [&](throng_server& self) { self.host.save_soon(); });
+throng_status throng_server_save_soon(throng_server* server, uint64_t* tick) {
+  return guard(__func__, server, [&](throng_server& self) {
+    std::uint64_t& awaited = need(tick, "tick");
+    awaited = self.host.save_soon();
+  });
 }

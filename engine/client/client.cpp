@@ -301,8 +301,9 @@ const void* Client::get_field_erased(detail::TypeKey type, ActorId actor,
   return value == nullptr ? nullptr : schema::place_in(replica->state, *value);
 }
 
-Status Client::call_erased(detail::TypeKey type, SubobjectId target, const void* arguments) {
-  return core_->call(type, target, arguments);
+Status Client::call_erased(detail::TypeKey type, SubobjectId target, const void* arguments,
+                           Seat seat) {
+  return core_->call(type, target, arguments, seat);
 }
 
 void Client::place_erased(detail::TypeKey type, std::uint64_t key, const void* state) {

@@ -170,6 +170,9 @@ const Event* ClientCore::show(const Kind& body, PlayerId player) {
 }
 
 const Event* ClientCore::next_queued() {
+  if (std::exchange(level_is_pending_, false) && control_) {
+    return show(LoadLevel{std::get<protocol::Welcome>(*control_).level});
+  }
   if (!placed_keys_.empty()) {
     const std::uint64_t key = placed_keys_.back();
     placed_keys_.pop_back();
@@ -242,7 +245,9 @@ const Event* ClientCore::open_control(const link::QueuedMessage& queued) {
     level_number_ = welcome->level_number;
     world_->level().clear();
     world_->set_view_complete(false);
-    return show(LoadLevel{welcome->level});
+    world_->release_parked();
+    level_is_pending_ = true;
+    return nullptr;
   }
   if (const auto* entered = std::get_if<protocol::Entered>(message)) {
     const auto [seat, player] = *entered;
@@ -279,12 +284,12 @@ void ClientCore::join() {
   }
 }
 
-Status ClientCore::call(TypeKey type, SubobjectId target, const void* arguments) {
+Status ClientCore::call(TypeKey type, SubobjectId target, const void* arguments, Seat caller) {
   const std::optional own = layout_->find_call(type);
   if (!own) {
     throw Error("this struct is not a call of the schema");
   }
-  return call_at(*own, target, arguments);
+  return call_at(*own, target, arguments, caller);
 }
 
 std::optional<std::uint32_t> ClientCore::servers_call(std::uint32_t own) const {
@@ -294,9 +299,13 @@ std::optional<std::uint32_t> ClientCore::servers_call(std::uint32_t own) const {
                               : std::optional(static_cast<std::uint32_t>(found - known.begin()));
 }
 
-Status ClientCore::call_at(std::uint32_t own, SubobjectId target, const void* arguments) {
+Status ClientCore::call_at(std::uint32_t own, SubobjectId target, const void* arguments,
+                           Seat caller) {
   if (layout_->calls[own].options.to != To::server) {
     throw Error("\"" + layout_->calls[own].name + "\" is a call that only the server makes");
+  }
+  if (caller != 0 && (!layout_->calls[own].from_viewers || caller >= protocol::max_seats)) {
+    throw Error("call: only a call that is from_viewers() takes a seat, and that is below 16");
   }
   const client::Replica* replica = find(target.actor);
   if (replica == nullptr || (target.key != 0 && replica->find_subobject(target.key) == nullptr)) {
@@ -324,6 +333,7 @@ Status ClientCore::call_at(std::uint32_t own, SubobjectId target, const void* ar
   call_bits_.clear();
   protocol::write_call_head({.call = *index, .target = target}, call_bits_);
   schema::encode(call.arguments, arguments, call_bits_, call_clamps_);
+  protocol::write_caller(caller, call_bits_);
 
   const std::scoped_lock lock(mutex_);
   const client::ClientSession* session = current_session();

@@ -37,9 +37,9 @@ class ClientCore {
   void flush();
   [[nodiscard]] const Event* poll();
   void join();
-  Status call(TypeKey type, SubobjectId target, const void* arguments);
+  Status call(TypeKey type, SubobjectId target, const void* arguments, Seat caller = 0);
   /// `own` is the call's index in own_layout(), and `arguments` an object of that call.
-  Status call_at(std::uint32_t own, SubobjectId target, const void* arguments);
+  Status call_at(std::uint32_t own, SubobjectId target, const void* arguments, Seat caller = 0);
   Status send(ChannelId channel, wire::Bytes bytes);
 
   // Interpolation and inputs, defined in client_motion.cpp.
@@ -109,6 +109,7 @@ class ClientCore {
   std::optional<protocol::FromServer> control_;
   /// Those of the last message about placed actors that the game is yet to hear of, the next last.
   std::vector<std::uint64_t> placed_keys_;
+  bool level_is_pending_ = false;  ///< `control_` is a Welcome, whose LoadLevel is yet to come.
   bool placed_are_gone_ = true;
   protocol::EventBox event_;
   Tick event_tick_ = 0;

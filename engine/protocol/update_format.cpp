@@ -79,6 +79,18 @@ void write_call_head(const CallHead& head, wire::BitBuffer& out) {
   out.number(head.target.key);
 }
 
+void write_caller(Seat seat, wire::BitBuffer& out) {
+  if (seat != 0) {
+    out.flag(true);
+    out.number(seat);
+  }
+}
+
+// Without a seat, the padding reads as a flag that is not set.
+std::uint64_t read_caller(wire::BitReader& reader) {
+  return reader.remaining() != 0 && reader.flag() ? reader.number() : 0;
+}
+
 CallHead read_call_head(wire::BitReader& reader, const schema::Layout& layout, bool to_server) {
   const CallHead head{
       .call = reader.gamma(),

@@ -98,6 +98,9 @@ struct CallHead {
 };
 
 void write_call_head(const CallHead& head, wire::BitBuffer& out);
+/// The seat that makes a call `from_viewers`. It follows the arguments.
+void write_caller(Seat seat, wire::BitBuffer& out);
+[[nodiscard]] std::uint64_t read_caller(wire::BitReader& reader);
 /// Fails the reader unless the layout has the call, in that direction.
 [[nodiscard]] CallHead read_call_head(wire::BitReader& reader, const schema::Layout& layout,
                                       bool to_server);

@@ -52,8 +52,8 @@ void Game::handle(const throng::Event& event) {
     steer(event.player(), event.actor(), *controls);
   } else if (event.call<Use>() != nullptr) {
     use(event.player(), event.actor());
-  } else if (event.as<throng::LoginRequested>() != nullptr) {
-    lobby_.add(event.player());
+  } else if (const auto* login = event.as<throng::LoginRequested>()) {
+    lobby_.add(*login);
   } else if (const auto* joined = event.as<throng::Joined>()) {
     welcome(*joined);
   } else if (event.as<throng::Left>() != nullptr) {

@@ -7,9 +7,9 @@
 
 namespace outpost {
 
-void Lobby::add(throng::PlayerId player) {
-  server_.hold(player);
-  queue_.push_back(player);
+void Lobby::add(const throng::LoginRequested& login) {
+  server_.hold(login.player);
+  queue_.insert(login.replaces ? queue_.begin() : queue_.end(), login.player);
 }
 
 void Lobby::tick() {

@@ -11,7 +11,7 @@ class Lobby {
  public:
   explicit Lobby(throng::Server& server) : server_(server) {}
 
-  void add(throng::PlayerId player);
+  void add(const throng::LoginRequested& login);
   void remove(throng::PlayerId player) { std::erase(queue_, player); }
   /// Call it once the tick's events are polled.
   void tick();

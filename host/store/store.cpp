@@ -48,7 +48,7 @@ class StoreLock {
   int descriptor_ = -1;
 };
 
-const std::string& made_if_missing(const std::string& path, std::string_view game) {
+std::string made_if_missing(const std::string& path, std::string_view game) {
   // A link whose target is gone is not a new world, but a volume that is not mounted.
   if (std::error_code ignored; std::filesystem::symlink_status(path, ignored).type() ==
                                std::filesystem::file_type::not_found) {
@@ -111,6 +111,9 @@ Store::~Store() {
   try {
     if (internals_.in_tick() || std::uncaught_exceptions() != exceptions_) {
       parts_->thread->flush();
+      log_.write(
+          LogLevel::error, "store",
+          "stopping in mid-tick or by an exception: all that came after the last save is lost");
     } else {
       save_now();
     }

@@ -60,7 +60,7 @@ std::uint64_t checksum_of(std::string_view level, std::uint64_t key) {
 }
 
 /// SQLite would take an empty file for a new database, and delete the log beside it.
-const std::string& refuse_if_empty(const std::string& path) {
+std::string refuse_if_empty(const std::string& path) {
   if (std::error_code error; std::filesystem::file_size(path, error) <= 1) {
     throw Error(fmt::format("{}: is empty, which no store is; put a backup there, or remove it",
                             on_one_line(path)));

@@ -147,14 +147,15 @@ class Client {
   void reject(ActorId actor, std::string_view text);
 
   /// Runs a To::server call, if the actor is still this client's when it arrives or, for a call
-  /// `from_viewers()`, still in its view.
+  /// `from_viewers()`, still in its view. Only such a call takes a seat: that of the player who
+  /// makes it.
   template <class Call>
-  Status call(ActorId actor, const Call& arguments) {
-    return call(SubobjectId{.actor = actor}, arguments);
+  Status call(ActorId actor, const Call& arguments, Seat seat = 0) {
+    return call(SubobjectId{.actor = actor}, arguments, seat);
   }
   template <class Call>
-  Status call(SubobjectId subobject, const Call& arguments) {
-    return call_erased(detail::type_key<Call>(), subobject, &arguments);
+  Status call(SubobjectId subobject, const Call& arguments, Seat seat = 0) {
+    return call_erased(detail::type_key<Call>(), subobject, &arguments, seat);
   }
   /// The same by name, as for a call described at run time. An argument that is left out has its
   /// default. Throws Error for an unknown name, or a value of another type.
@@ -241,7 +242,7 @@ class Client {
 
   // In these, key 0 stands for the actor itself.
   [[nodiscard]] const void* get_erased(detail::TypeKey type, SubobjectId target) const;
-  Status call_erased(detail::TypeKey type, SubobjectId target, const void* arguments);
+  Status call_erased(detail::TypeKey type, SubobjectId target, const void* arguments, Seat seat);
   [[nodiscard]] const void* get_field_erased(detail::TypeKey type, ActorId actor,
                                              std::string_view field) const;
   [[nodiscard]] std::vector<ActorId> actors_erased(detail::TypeKey type, ClassId class_id) const;

@@ -25,6 +25,7 @@ struct LoginRequested {
   std::string_view options{};
   const TicketClaims* ticket = nullptr;  ///< The connection's ticket, if it came with one.
   std::uint32_t game_version = 0;        ///< The client's.
+  bool replaces = false;  ///< The same user was in the game until now, and has a fresh ticket.
 };
 
 /// Both sides: a player has loaded the level and is in the game.

@@ -227,6 +227,11 @@ class Server {
   [[nodiscard]] std::vector<std::byte> save(std::initializer_list<ActorId> actors) const {
     return save(std::span(actors));
   }
+  /// The same, and then destroys all that it has saved.
+  [[nodiscard]] std::vector<std::byte> save_and_destroy(std::span<const ActorId> actors);
+  [[nodiscard]] std::vector<std::byte> save_and_destroy(std::initializer_list<ActorId> actors) {
+    return save_and_destroy(std::span(actors));
+  }
   /// Spawns what save() was given, by this or an earlier build. `owner` gets what a player owned.
   /// Throws Error, and spawns nothing, for bytes that are damaged or of a newer format, or if one
   /// of their lasting actors is here.

@@ -72,12 +72,12 @@ class SpawnPredictor {
   };
 
   void draw_predicted(const Client& client, Entry& entry) {
-    const double now = std::max(client.server_time(), entry.born);
+    const double now = (std::max)(client.server_time(), entry.born);
     const ActorId actor = client.predicted_spawn(entry.prediction).value_or(ActorId{});
     const State* theirs = client.interpolated<State>(actor);
     if (theirs != nullptr && entry.hand_over_ticks == 0) {
       // The server's is drawn behind this one. Given this long to be met, it never flies backwards.
-      const double delay = std::max(0.0, now - client.interpolated_time(actor).value_or(now));
+      const double delay = (std::max)(0.0, now - client.interpolated_time(actor).value_or(now));
       entry.confirmed_at = now;
       entry.hand_over_ticks = 1 + (1.5 * (now - entry.born)) + (2 * delay);
     }

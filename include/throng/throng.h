@@ -247,7 +247,8 @@ throng_status throng_schema_add_channel(throng_schema* schema, const char* name,
 /// their values and `class_key`. More kinds may be added: skip those that you do not know.
 enum {
   /// Server. `seat`, `first_player`, `address`, `text` (the name), `data` (the options),
-  /// `game_version`, and from a ticket `user_id` and `user_data`. Approved when the tick ends, unless refused or held.
+  /// `game_version`, `code` (1 if it replaces a session), and from a ticket `user_id` and
+  /// `user_data`. Approved when the tick ends, unless refused or held.
   THRONG_EVENT_LOGIN_REQUESTED = 1,
   THRONG_EVENT_JOINED = 2,            ///< `seat`; on the server the texts above but `address`.
   THRONG_EVENT_REJOINED = 3,          ///< `seat`.
@@ -272,10 +273,10 @@ enum {
   THRONG_EVENT_DESPAWNED = 22,      ///< `code` (THRONG_DESPAWN_*).
   THRONG_EVENT_VIEW_COMPLETE = 23,  ///< All that was relevant on joining has spawned.
   THRONG_EVENT_REDIRECTED = 24,     ///< `address`.
-  THRONG_EVENT_DISCONNECTED = 25,  ///< `code` (THRONG_CLOSE_*), `text`.
-  THRONG_EVENT_PLACED_BACK = 26,  ///< `placed_key`.
-  THRONG_EVENT_LINK_LOST = 27,  ///< Both sides, as is the next. `seat`.
-  THRONG_EVENT_LINK_RESUMED = 28,  ///< `seat`.
+  THRONG_EVENT_DISCONNECTED = 25,   ///< `code` (THRONG_CLOSE_*), `text`.
+  THRONG_EVENT_PLACED_BACK = 26,    ///< `placed_key`.
+  THRONG_EVENT_LINK_LOST = 27,      ///< Both sides, as is the next. `seat`.
+  THRONG_EVENT_LINK_RESUMED = 28,   ///< `seat`.
   THRONG_EVENT_LIFETIME_ENDED = 29  ///< Server.
 };
 
@@ -518,6 +519,9 @@ throng_status throng_client_get_stats(throng_client* client, throng_connection_s
 
 throng_status throng_client_call(throng_client* client, throng_actor actor, throng_key call,
                                  const void* arguments, uint64_t size);
+/// The same for a call from viewers, which the player in `seat` makes.
+throng_status throng_client_call_as(throng_client* client, uint32_t seat, throng_actor actor,
+                                    throng_key call, const void* arguments, uint64_t size);
 throng_status throng_client_send(throng_client* client, throng_key channel, const void* data,
                                  uint64_t size);
 throng_status throng_client_place(throng_client* client, uint64_t placed_key, throng_key class_key,
@@ -549,15 +553,19 @@ throng_status throng_client_reconcile(throng_client* client, throng_actor actor,
 /// Says where the game has predicted an actor that it possesses, before and after the last input,
 /// so that what is attached to it is drawn with it. Call it after each input and each reconciling.
 /// After a correction, `ease_seconds` above 0 spreads the jump over that time.
-throng_status throng_client_show_prediction(throng_client* client, throng_actor actor, throng_key key,
-    const void* previous, const void* current, uint64_t size, double ease_seconds);
+throng_status throng_client_show_prediction(throng_client* client, throng_actor actor,
+                                            throng_key key, const void* previous,
+                                            const void* current, uint64_t size,
+                                            double ease_seconds);
 /// Where to draw such an actor, or any other. THRONG_NOTHING if it has no pose.
-throng_status throng_client_get_predicted_pose(throng_client* client, throng_actor actor, throng_pose* pose);
+throng_status throng_client_get_predicted_pose(throng_client* client, throng_actor actor,
+                                               throng_pose* pose);
 /// A new number, for the server to give as throng_spawn_options.prediction.
 throng_status throng_client_predict_spawn(throng_client* client, uint32_t* prediction);
 /// The actor that confirms it. THRONG_NOTHING while there is no answer; THRONG_GONE once it is
 /// refused, has had no answer for two seconds, or its actor has despawned.
-throng_status throng_client_get_predicted_spawn(throng_client* client, uint32_t prediction, throng_actor* actor);
+throng_status throng_client_get_predicted_spawn(throng_client* client, uint32_t prediction,
+                                                throng_actor* actor);
 
 // The server. A library that was built for clients alone has none of this.
 
@@ -611,7 +619,7 @@ typedef struct throng_found {
 typedef struct throng_restored {
   uint32_t struct_size;
   uint32_t reserved;
-  throng_array actors;  ///< Of throng_actor.
+  throng_array actors;    ///< Of throng_actor.
   throng_array problems;  ///< Of throng_bytes.
   throng_bytes rest;
 } throng_restored;
@@ -645,7 +653,7 @@ typedef struct throng_server_info {
   uint64_t tick;
   throng_bytes address;       ///< With the port that it got.
   double seconds_until_stop;  ///< Negative until a shutdown begins.
-  uint32_t has_store;  ///< The rest is zero without one.
+  uint32_t has_store;         ///< The rest is zero without one.
   uint32_t store_is_new;
   uint64_t saved_tick;
   throng_bytes store_failure;
@@ -697,7 +705,8 @@ throng_status throng_server_spawn(throng_server* server, throng_key key, const v
                                   throng_actor* actor);
 /// The same for a `placed_key` whose actor has been destroyed.
 throng_status throng_server_place_again(throng_server* server, throng_key key, const void* value,
-    uint64_t size, const throng_spawn_options* options, throng_actor* actor);
+                                        uint64_t size, const throng_spawn_options* options,
+                                        throng_actor* actor);
 /// These five take subobjects too. Keys and sizes are as for throng_client_get().
 throng_status throng_server_destroy_actor(throng_server* server, throng_actor actor);
 throng_status throng_server_get(throng_server* server, throng_actor actor, throng_key key,
@@ -708,9 +717,11 @@ throng_status throng_server_call(throng_server* server, throng_actor actor, thro
                                  const void* arguments, uint64_t size);
 throng_status throng_server_get_actor_info(throng_server* server, throng_actor actor,
                                            throng_actor_info* info);
-throng_status throng_server_broadcast(throng_server* server, throng_key call, const void* arguments, uint64_t size);
+throng_status throng_server_broadcast(throng_server* server, throng_key call, const void* arguments,
+                                      uint64_t size);
 throng_status throng_server_set_lifetime(throng_server* server, throng_actor actor, double seconds);
-throng_status throng_server_refuse_spawn(throng_server* server, throng_player player, uint32_t prediction);
+throng_status throng_server_refuse_spawn(throng_server* server, throng_player player,
+                                         uint32_t prediction);
 throng_status throng_server_tear_off(throng_server* server, throng_actor actor);
 throng_status throng_server_force_update(throng_server* server, throng_actor actor);
 throng_status throng_server_teleport(throng_server* server, throng_actor actor);
@@ -734,26 +745,36 @@ throng_status throng_server_set_switch(throng_server* server, throng_actor actor
                                        uint32_t number);
 
 /// These three give an array of throng_actor. A `class_key` of 0 stands for any class.
-throng_status throng_server_get_actors(throng_server* server, throng_key class_key, throng_array* actors);
-throng_status throng_server_get_related(throng_server* server, throng_actor actor, uint32_t relation, throng_array* actors);
-throng_status throng_server_get_owned(throng_server* server, throng_player player, throng_array* actors);
+throng_status throng_server_get_actors(throng_server* server, throng_key class_key,
+                                       throng_array* actors);
+throng_status throng_server_get_related(throng_server* server, throng_actor actor,
+                                        uint32_t relation, throng_array* actors);
+throng_status throng_server_get_owned(throng_server* server, throng_player player,
+                                      throng_array* actors);
 /// An array of throng_player.
 throng_status throng_server_get_players(throng_server* server, throng_array* players);
 /// An array of throng_found, the nearest first.
-throng_status throng_server_search(throng_server* server, const throng_search* search, throng_array* found);
+throng_status throng_server_search(throng_server* server, const throng_search* search,
+                                   throng_array* found);
 
-/// `actors` is an array of `count`.
-throng_status throng_server_save(throng_server* server, const throng_actor* actors, uint64_t count, throng_bytes* saved);
-throng_status throng_server_restore(throng_server* server, const void* saved, uint64_t size, throng_player owner, throng_restored* restored);
+/// `actors` is an array of `count`. With `destroy`, all that is saved is then destroyed.
+throng_status throng_server_save(throng_server* server, const throng_actor* actors, uint64_t count,
+                                 uint32_t destroy, throng_bytes* saved);
+throng_status throng_server_restore(throng_server* server, const void* saved, uint64_t size,
+                                    throng_player owner, throng_restored* restored);
 /// THRONG_NOTHING unless the actor is here.
 throng_status throng_server_find(throng_server* server, throng_lasting_id id, throng_actor* actor);
-throng_status throng_server_set_user_id(throng_server* server, throng_player player, throng_bytes id);
-throng_status throng_server_save_soon(throng_server* server);
+throng_status throng_server_set_user_id(throng_server* server, throng_player player,
+                                        throng_bytes id);
+/// `tick` gets the `saved_tick` to wait for.
+throng_status throng_server_save_soon(throng_server* server, uint64_t* tick);
 
 /// TOML with [nodes.NAME] and [classes.NAME], in place of all that there are.
 throng_status throng_server_set_policy(throng_server* server, const char* policy);
-throng_status throng_server_set_actor_space(throng_server* server, throng_actor actor, uint32_t space);
-throng_status throng_server_set_player_space(throng_server* server, throng_player player, uint32_t space);
+throng_status throng_server_set_actor_space(throng_server* server, throng_actor actor,
+                                            uint32_t space);
+throng_status throng_server_set_player_space(throng_server* server, throng_player player,
+                                             uint32_t space);
 throng_status throng_server_set_actor_group(throng_server* server, throng_actor actor,
                                             uint32_t group);
 throng_status throng_server_set_player_groups(throng_server* server, throng_player player,

@@ -19,7 +19,7 @@ bool at_padding(const wire::BitReader& reader) {
 ClientWorld::ClientWorld(std::shared_ptr<const schema::Layout> layout, bool report_updates)
     : layout_(std::move(layout)),
       references_(replicas_, events_),
-      deferred_(*layout_, replicas_),
+      deferred_(*layout_, replicas_, level_),
       interpolator_(replicas_),
       predicted_spawns_(replicas_),
       decoder_(
@@ -110,6 +110,11 @@ bool ClientWorld::step_parked() {
     }
   }
   return false;
+}
+
+void ClientWorld::release_parked() {
+  despawns_.insert(despawns_.end(), parked_.rbegin(), parked_.rend());
+  parked_.clear();
 }
 
 void ClientWorld::step_despawn() {

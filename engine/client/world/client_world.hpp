@@ -33,6 +33,8 @@ class ClientWorld {
   void feed(const link::QueuedMessage& message);
   /// Like feed(), for a call to everyone.
   void take_broadcast(wire::Bytes message, Tick tick);
+  /// The despawns that wait for the render time wait no longer.
+  void release_parked();
   /// The steps that follow despawn every actor.
   void clear(Tick tick);
   void set_time(Time now) {

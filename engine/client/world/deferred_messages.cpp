@@ -33,7 +33,7 @@ class DeferredMessages::Missing final : public schema::Resolver {
 
   bool actor = false;
   bool asset = false;
-  bool time = false;  ///< The render time has not reached the message.
+  bool time = false;  ///< The render time has not reached the message, or a forerunner is here.
   std::vector<SubobjectId> targets;
   bool on_subobjects = false;  ///< The message changes subobjects, or is a call on one.
 
@@ -84,6 +84,12 @@ bool DeferredMessages::admit(Replica& replica, const protocol::MessageHead& head
   return false;
 }
 
+bool DeferredMessages::has_forerunner(const protocol::SpawnHead& spawn) const {
+  const LevelActors::Entry* placed =
+      spawn.placed_key == 0 ? nullptr : level_.find(spawn.placed_key);
+  return placed != nullptr && placed->actor != spawn.id && replicas_.find(placed->actor) != nullptr;
+}
+
 void DeferredMessages::scan(const Replica& replica, const protocol::MessageHead& message,
                             wire::BitReader& reader, Missing& missing) const {
   if (message.kind == protocol::ActorMessage::call) {
@@ -101,9 +107,10 @@ void DeferredMessages::scan(const Replica& replica, const protocol::MessageHead&
     missing.actor =
         head.parent && *head.parent && !same_parent && replicas_.find(*head.parent) == nullptr;
     missing.on_subobjects = head.has_subobjects;
-    missing.time = view_complete_ && replica.stage == Replica::Stage::awaiting_spawn &&
-                   head.spawn && !head.spawn->ownership.possessed &&
-                   is_early(replica, message.tick);
+    missing.time =
+        replica.stage == Replica::Stage::awaiting_spawn && head.spawn &&
+        (has_forerunner(*head.spawn) ||
+         (view_complete_ && !head.spawn->ownership.possessed && is_early(replica, message.tick)));
   }
 }
 

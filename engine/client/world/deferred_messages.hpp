@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "engine/client/world/level_actors.hpp"
 #include "engine/client/world/replica_store.hpp"
 
 namespace throng::client {
@@ -20,8 +21,9 @@ class DeferredMessages {
     DeferredMessage message;
   };
 
-  DeferredMessages(const schema::Layout& layout, const ReplicaStore& replicas)
-      : layout_(layout), replicas_(replicas) {}
+  DeferredMessages(const schema::Layout& layout, const ReplicaStore& replicas,
+                   const LevelActors& level)
+      : layout_(layout), replicas_(replicas), level_(level) {}
 
   /// `reader` stands at a message for the replica. Returns true, and leaves the reader there, if
   /// the caller should apply the message now. Otherwise moves the reader past the message, which
@@ -66,11 +68,14 @@ class DeferredMessages {
   /// Reads past a message, and notes in `missing` what it names that is not here.
   void scan(const Replica& replica, const protocol::MessageHead& message, wire::BitReader& reader,
             Missing& missing) const;
+  /// Whether it is a placed actor that has returned, and the one before it is still here.
+  [[nodiscard]] bool has_forerunner(const protocol::SpawnHead& spawn) const;
   [[nodiscard]] bool oldest_is_ready(const Replica& replica) const;
   [[nodiscard]] bool may_come(SubobjectId target) const;
 
   const schema::Layout& layout_;
   const ReplicaStore& replicas_;
+  const LevelActors& level_;
   Time now_{};
   RenderTime render_time_;
   bool view_complete_ = false;

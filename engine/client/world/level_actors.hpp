@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <map>
 
+#include <throng/types.hpp>
+
 #include "engine/schema/object.hpp"
 
 namespace throng::client {
@@ -14,6 +16,7 @@ class LevelActors {
   struct Entry {
     const schema::ObjectType* type = nullptr;
     schema::Object object{};
+    ActorId actor{};  ///< The last that has spawned for it.
   };
 
   /// False if the key is in use. `type` outlives this.
@@ -21,6 +24,8 @@ class LevelActors {
     return entries_.try_emplace(key, Entry{.type = &type, .object = schema::Object(type, state)})
         .second;
   }
+  /// For a key that find() has.
+  void on_spawned(std::uint64_t key, ActorId actor) { entries_.at(key).actor = actor; }
   void clear() { entries_.clear(); }
   /// For a tool, which has no level: a placed actor whose key is unknown then starts from its
   /// class's defaults, and is not rejected.

@@ -126,6 +126,7 @@ bool UpdateDecoder::create_replica(Replica& replica, const protocol::SpawnHead& 
   replica.create_state();
   replica.stage = Replica::Stage::alive;
   if (is_placed) {
+    parts_.level.on_spawned(spawn.placed_key, replica.id);
     layout.object.assign(replica.state, placed->object.get());
     replica.ensure_extras().placed_baseline = schema::encode_baseline(layout, placed->object.get());
   }

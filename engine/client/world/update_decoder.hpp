@@ -29,7 +29,7 @@ class UpdateDecoder {
   /// The other parts of the ClientWorld. They outlive the decoder.
   struct Parts {
     ReplicaStore& replicas;
-    const LevelActors& level;
+    LevelActors& level;
     EventQueue& events;
     ReferenceTracker& references;
     DeferredMessages& deferred;

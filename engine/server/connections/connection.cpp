@@ -178,7 +178,8 @@ void Connection::send_notices(const WriteContext& context, ReplicationScratch& s
     send_placed_changes(context.world.placed());
   }
   const TickChanges& changes = context.world.changes();
-  const std::span broadcasts = peer_.in_level && session.has(protocol::open_world_feature)
+  const std::span broadcasts = (peer_.in_level || session.stage() == Stage::unloading) &&
+                                       session.has(protocol::open_world_feature)
                                    ? changes.broadcasts()
                                    : std::span<const QueuedCall>();
   for (const QueuedCall& call : broadcasts) {

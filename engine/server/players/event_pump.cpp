@@ -152,7 +152,8 @@ const Event* EventPump::next_player_event() {
                                                 .name = event.text,
                                                 .options = event.options,
                                                 .ticket = ticket,
-                                                .game_version = peer.session.game_version()}),
+                                                .game_version = peer.session.game_version(),
+                                                .replaces = players_[id].replaces}),
                         id);
     case PlayerEvent::Kind::joined:
       return make_event(EventBox(Joined{id, seat, event.text, event.options, ticket}), id);
@@ -230,40 +231,45 @@ const Event* EventPump::read_call(std::uint32_t connection, wire::Bytes bytes) {
     schema::decode(world_.layout().calls[index].arguments, reader, arguments_[index].get(),
                    resolver);
   }
-  if (!reader.ok()) {
+  const std::uint64_t seat =
+      reader.ok() && world_.layout().calls[index].from_viewers ? protocol::read_caller(reader) : 0;
+  if (!reader.ok() || seat >= peer.seats.size()) {
     peer.session.end(CloseReason::protocol_error, "a call was malformed or out of range");
     return nullptr;
   }
 
   // The owner may change while an honest client's call is in flight, so a call that is not allowed
   // is dropped without closing the connection.
-  const PlayerId caller = is_input ? PlayerId{} : caller_of(connection, {index, target});
+  const PlayerId caller =
+      is_input ? PlayerId{} : caller_of(connection, {index, target}, static_cast<Seat>(seat));
   return players_.find_present(caller) == nullptr ? nullptr
                                                   : make_call_event(index, caller, target);
 }
 
-PlayerId EventPump::caller_of(std::uint32_t connection, const protocol::CallHead& head) const {
+PlayerId EventPump::caller_of(std::uint32_t connection, const protocol::CallHead& head,
+                              Seat seat) const {
   const Peer& peer = network_.peer(connection);
   const Actor* actor = world_.find(head.target.actor);
   if (actor == nullptr || actor->lifecycle != Lifecycle::replicated ||
       (head.target.key != 0 && !peer.replicator.has_sent(world_, head.target))) {
     return {};
   }
-  if (actor->owner.connection == connection) {
-    return actor->owner.player;
+  if (!world_.layout().calls[head.call].from_viewers) {
+    return actor->owner.connection == connection ? actor->owner.player : PlayerId{};
   }
-  if (!world_.layout().calls[head.call].from_viewers ||
-      !peer.replicator.shows(head.target.actor.slot)) {
-    return {};
+  const PlayerId player = peer.seats[seat];
+  if (!player || player == actor->owner.player) {
+    return player;
   }
   // The game may have moved or hidden the actor in this very tick.
-  const std::uint32_t space = world_.graph().settings(head.target.actor.slot).space;
-  const auto seated = std::ranges::find_if(peer.seats, [&](PlayerId player) {
-    return player && players_[player].stage == Player::Stage::joined &&
-           players_[player].viewer_settings.space == space &&
-           !players_[player].viewer_settings.hidden.contains(head.target.actor);
-  });
-  return seated == peer.seats.end() ? PlayerId{} : *seated;
+  const ViewerSettings& settings = players_[player].viewer_settings;
+  const bool sees = players_[player].stage == Player::Stage::joined &&
+                    peer.replicator.shows(head.target.actor.slot) &&
+                    settings.space == world_.graph().settings(head.target.actor.slot).space &&
+                    !settings.hidden.contains(head.target.actor);
+  const bool spectates =
+      settings.spectating != player && players_.find_present(settings.spectating) != nullptr;
+  return sees && !spectates ? player : PlayerId{};
 }
 
 const Event* EventPump::read_input(const Inputs::Due& due) {

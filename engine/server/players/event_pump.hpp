@@ -44,7 +44,8 @@ class EventPump {
   [[nodiscard]] std::uint8_t epoch_of(std::uint32_t connection, std::uint32_t actor_channel) const;
   [[nodiscard]] const Event* read_call(std::uint32_t connection, wire::Bytes bytes);
   /// Who makes a call that the connection has sent, or none if it may not.
-  [[nodiscard]] PlayerId caller_of(std::uint32_t connection, const protocol::CallHead& head) const;
+  [[nodiscard]] PlayerId caller_of(std::uint32_t connection, const protocol::CallHead& head,
+                                   Seat seat) const;
   /// An input that its codec refuses ends its connection.
   [[nodiscard]] const Event* read_input(const Inputs::Due& due);
   const Event* make_call_event(std::uint32_t index, PlayerId player, SubobjectId target);

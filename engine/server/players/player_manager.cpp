@@ -11,9 +11,6 @@ namespace {
 
 using SessionStage = ServerSession::Stage;
 
-/// Before the name of a player who has no ticket. Alone, it is nobody who could return.
-constexpr std::string_view guest_prefix = "guest:";
-
 }  // namespace
 
 PlayerManager::PlayerManager(const ServerConfig& config, Network& network, World& world)
@@ -40,9 +37,12 @@ void PlayerManager::on_login(std::uint32_t connection, protocol::LoginAs login) 
     turn_away(CloseReason::server_stopped, *login_refusal_);
     return;
   }
+  bool replaces = false;
   if (login.seat == 0 && peer.ticket) {
     if (const auto old = users_.find(peer.ticket->user_id); old != users_.end()) {
       constexpr std::string_view text = "the same user has logged in again";
+      const Player* before = players_.find_present(network_.peer(old->second).seats[0]);
+      replaces = before != nullptr && before->stage >= Player::Stage::approved;
       close(old->second, CloseReason::replaced, text, text);
     }
     users_[peer.ticket->user_id] = connection;
@@ -58,8 +58,13 @@ void PlayerManager::on_login(std::uint32_t connection, protocol::LoginAs login) 
   const PlayerId id = players_.add(connection, login.seat);
   players_[id].name = login.name;
   players_[id].options = login.options;
+  players_[id].replaces = replaces;
   if (login.seat != 0) {
-    players_[id].user_id = players_[peer.seats[0]].user_id + '/' + login.name;
+    const std::string& first = players_[peer.seats[0]].user_id;
+    players_[id].user_id =
+        first == guest_prefix
+            ? first
+            : first + '\t' + (login.name.empty() ? std::to_string(login.seat) : login.name);
   } else {
     players_[id].user_id =
         peer.ticket ? peer.ticket->user_id : std::string(guest_prefix) + login.name;

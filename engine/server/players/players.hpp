@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <throng/policy.hpp>
@@ -13,6 +14,10 @@
 #include "engine/server/players/actor_set.hpp"
 
 namespace throng::server {
+
+/// With a name, the user id of a player without a ticket. Alone, it stands for nobody in
+/// particular.
+inline constexpr std::string_view guest_prefix = "guest:";
 
 /// What decides a player's view, beyond what they own.
 struct ViewerSettings {
@@ -45,6 +50,7 @@ struct Player {
   std::uint32_t connection = 0;
   std::uint64_t user_value = 0;
   std::string name{};     ///< As the client sent it.
+  bool replaces = false;  ///< See LoginRequested.
   std::string user_id{};  ///< See Server::user_id().
   std::string options{};  ///< The login's options, kept until the player joins.
   ViewerSettings viewer_settings{};

@@ -186,9 +186,11 @@ void Restorer::read_object(const Shape& shape, wire::Bytes values, std::uint32_t
       return &other > &misfit && !other.is_subobject && other.key == key && supplies(other.shape);
     };
     wire::ByteReader reader(wire::as_bytes(misfit.values));
-    if (field == nullptr || std::ranges::any_of(shape.parts, supplies) ||
-        std::ranges::any_of(saved.misfits, is_newer) ||
-        !values_.read(misfit.shape, reader, *field, schema::at(object, field->offset))) {
+    if (field != nullptr && (std::ranges::any_of(shape.parts, supplies) ||
+                             std::ranges::any_of(saved.misfits, is_newer))) {
+      misfits_.push_back(misfit);
+    } else if (field == nullptr ||
+               !values_.read(misfit.shape, reader, *field, schema::at(object, field->offset))) {
       set_aside(misfit);
     }
   }

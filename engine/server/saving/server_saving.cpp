@@ -9,12 +9,17 @@
 
 namespace throng {
 
-std::vector<std::byte> Server::save(std::span<const ActorId> actors) const {
-  using server::Extras;
-  server::Saving& saving = core_->saving();
-  const server::World& world = core_->world();
+namespace {
+
+using server::Extras;
+
+/// The actors, and then all that goes with them.
+std::vector<server::ActorIndex> list_to_save(detail::ServerCore& core,
+                                             std::span<const ActorId> actors) {
+  const server::World& world = core.world();
   std::vector<server::ActorIndex> list;
   std::set<server::ActorIndex> listed;
+  std::set<PlayerId> owners{PlayerId{}};
   const auto add = [&](server::ActorIndex index) {
     if (world.actor(index).lifecycle == server::Lifecycle::replicated &&
         listed.insert(index).second) {
@@ -22,20 +27,39 @@ std::vector<std::byte> Server::save(std::span<const ActorId> actors) const {
     }
   };
   for (const ActorId actor : actors) {
-    core_->require_replicated(actor, "save");
+    owners.insert(core.require_replicated(actor, "save").owner.player);
     add(actor.slot);
   }
-  server::ActorWriter writer(saving);
   // The list grows as it is walked.
   for (std::size_t item = 0; item < list.size(); ++item) {  // NOLINT(modernize-loop-convert)
-    const server::ActorIndex index = list[item];
-    std::ranges::for_each(world.hierarchy().children(index, &Extras::ownership), add);
-    for (const server::ActorIndex child : world.hierarchy().children(index, &Extras::attachment)) {
-      if (const PlayerId player = world.actor(child).owner.player;
-          !player || player == world.actor(index).owner.player) {
+    std::ranges::for_each(world.hierarchy().children(list[item], &Extras::ownership), add);
+    for (const server::ActorIndex child :
+         world.hierarchy().children(list[item], &Extras::attachment)) {
+      if (owners.contains(world.actor(child).owner.player)) {
         add(child);
       }
     }
+  }
+  return list;
+}
+
+}  // namespace
+
+std::vector<std::byte> Server::save_and_destroy(std::span<const ActorId> actors) {
+  std::vector bytes = save(actors);
+  for (const ActorId actor : core_->world().actors().ids(list_to_save(*core_, actors))) {
+    destroy(actor);
+  }
+  return bytes;
+}
+
+std::vector<std::byte> Server::save(std::span<const ActorId> actors) const {
+  server::Saving& saving = core_->saving();
+  const server::World& world = core_->world();
+  const std::vector list = list_to_save(*core_, actors);
+  const std::set listed(list.begin(), list.end());
+  server::ActorWriter writer(saving);
+  for (const server::ActorIndex index : list) {
     if (!world.actor(index).lasting) {
       writer.name(world.actors().id(index), saving.lasting.new_id());
     }

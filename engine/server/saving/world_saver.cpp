@@ -28,10 +28,19 @@ std::vector<StoreChange> WorldSave::changes() const {
       all.push_back({{reader.fixed(8), reader.fixed(8)}, text(), text(), text()});
     }
   }
-  std::ranges::reverse(all);
-  std::ranges::stable_sort(all, {}, &StoreChange::id);
-  all.erase(std::ranges::unique(all, {}, &StoreChange::id).begin(), all.end());
-  return all;
+  std::vector<std::pair<LastingId, std::size_t>> order;
+  order.reserve(all.size());
+  for (std::size_t age = 0; age < all.size(); ++age) {
+    order.emplace_back(all[all.size() - 1 - age].id, age);
+  }
+  std::ranges::sort(order);
+  std::vector<StoreChange> newest;
+  for (const auto& [id, age] : order) {
+    if (newest.empty() || newest.back().id != id) {
+      newest.push_back(all[all.size() - 1 - age]);
+    }
+  }
+  return newest;
 }
 
 WorldSaver::WorldSaver(Saving& saving, PlayerManager& players, WorldSaverOptions options, Tick tick)
@@ -50,14 +59,33 @@ std::uint64_t WorldSaver::clock_ms() const {
 
 PlayerId WorldSaver::keeper_of(ActorIndex index) const {
   const Hierarchy& hierarchy = world_.hierarchy();
-  // What nobody owns goes with the lasting actor that it is attached to.
-  for (; index != no_actor && world_.actor(index).lasting && !hierarchy.outlives_owner(index);
-       index = hierarchy.parent(index, &Extras::attachment)) {
+  // What no player owns goes with the lasting actor that it is attached to, or else belongs to.
+  // Those two trees together can make a ring.
+  constexpr int most_steps = 1024;
+  for (int step = 0; step < most_steps && index != no_actor && world_.actor(index).lasting &&
+                     !hierarchy.outlives_owner(index);
+       ++step) {
     if (const PlayerId player = world_.actor(index).owner.player) {
       return player;
     }
+    const ActorIndex parent = hierarchy.parent(index, &Extras::attachment);
+    index = parent != no_actor ? parent : hierarchy.parent(index, &Extras::ownership);
   }
   return {};
+}
+
+void WorldSaver::add_all_below(std::vector<ActorIndex>& list) const {
+  std::unordered_set<ActorIndex> listed(list.begin(), list.end());
+  for (std::size_t item = 0; item < list.size();
+       ++item) {  // NOLINT(modernize-loop-convert): it grows.
+    for (const Hierarchy::Tree tree : {&Extras::attachment, &Extras::ownership}) {
+      for (const ActorIndex child : world_.hierarchy().children(list[item], tree)) {
+        if (listed.insert(child).second) {
+          list.push_back(child);
+        }
+      }
+    }
+  }
 }
 
 bool WorldSaver::goes_with(ActorIndex index, Hierarchy::Tree tree) const {
@@ -112,7 +140,10 @@ void WorldSaver::on_committed(std::uint64_t number) {
 std::size_t WorldSaver::queue_changes() {
   const std::span placed = world_.placed().changes();
   for (; placed_noted_ < placed.size(); ++placed_noted_) {
-    log_placed(placed[placed_noted_].key, placed[placed_noted_].gone);
+    if (const PlacedActors::Change& change = placed[placed_noted_];
+        !change.gone || left_with_player_.erase(change.key) == 0) {
+      log_placed(change.key, change.gone);
+    }
   }
   queued_.resize(world_.actors().index_limit());
   const std::size_t before = queue_.size();
@@ -123,13 +154,13 @@ std::size_t WorldSaver::queue_changes() {
         continue;
       }
       queue(index);
-      if (world_.hierarchy().children(index, &Extras::attachment).empty()) [[likely]] {
+      if (!actor.extras) [[likely]] {
         continue;
       }
-      // What is attached may have another keeper now, or is saved where it is in the world.
+      // What is below it may have another keeper now, or is saved where it is in the world.
       const bool has_new_settings = (world_.changes().flags(index) & TickChanges::recheck) != 0;
       scratch_.assign(1, index);
-      world_.hierarchy().add_attached(scratch_);
+      has_new_settings ? add_all_below(scratch_) : world_.hierarchy().add_attached(scratch_);
       for (const ActorIndex below : std::span(scratch_).subspan(1)) {
         if (world_.actor(below).lasting &&
             (has_new_settings || !goes_with(below, &Extras::attachment))) {
@@ -185,10 +216,12 @@ StoreChange WorldSaver::copy(ActorIndex index) {
   if (const std::uint64_t key = actor.extras ? actor.extras->placed_key : 0; key != 0) {
     log_placed(key, static_cast<bool>(keeper));
   }
+  // A guest without a name never returns, so what they keep is not stored.
+  const bool is_nameless = keeper && players_.players()[keeper].user_id == guest_prefix;
   const StoreChange change{.id = saving_.lasting.id_of(index),
                            .user = keeper ? players_.players()[keeper].user_id : std::string_view(),
                            .level = keeper ? std::string_view() : level_,
-                           .record = wire::as_text(record)};
+                           .record = is_nameless ? std::string_view() : wire::as_text(record)};
   log_change(change);
   actor.saved = true;
   return change;
@@ -234,10 +267,15 @@ void WorldSaver::put_away(std::span<const ActorIndex> actors) {
 
 void WorldSaver::on_leave(PlayerId player) {
   std::vector<ActorIndex> going = world_.hierarchy().owned_by(player);
-  world_.hierarchy().add_attached(going);
+  for (const ActorIndex index : going) {
+    if (const Actor& actor = world_.actor(index); !actor.lasting && actor.extras &&
+                                                  actor.extras->placed_key != 0 &&
+                                                  !world_.hierarchy().outlives_owner(index)) {
+      left_with_player_.insert(actor.extras->placed_key);
+    }
+  }
+  add_all_below(going);
   std::erase_if(going, [&](ActorIndex index) { return keeper_of(index) != player; });
-  std::ranges::sort(going);
-  going.erase(std::ranges::unique(going).begin(), going.end());
   put_away(going);
   // The player's own are left to World::destroy_owned(), which first lets go of what outlives them.
   std::erase_if(

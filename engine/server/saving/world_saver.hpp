@@ -85,6 +85,8 @@ class WorldSaver {
 
   /// The player with whom the actor is put away, or none.
   [[nodiscard]] PlayerId keeper_of(ActorIndex index) const;
+  /// Adds all that is attached to those listed, or owned by them, once each.
+  void add_all_below(std::vector<ActorIndex>& list) const;
   /// Whether an actor and its parent or owner are put away together.
   [[nodiscard]] bool goes_with(ActorIndex index, Hierarchy::Tree tree) const;
   [[nodiscard]] std::uint64_t clock_ms() const;
@@ -124,6 +126,9 @@ class WorldSaver {
   std::vector<ActorIndex> queue_;  ///< Of changed actors.
   std::vector<bool> queued_;       ///< By actor.
   std::size_t placed_noted_ = 0;   ///< Of this tick's PlacedActors::changes().
+  /// The keys of placed actors that go only since their owner has left. The next run has them
+  /// again.
+  std::unordered_set<std::uint64_t> left_with_player_;
   std::vector<ActorIndex> scratch_;
   wire::Encoder piece_;  ///< The end of the open save's log.
   WorldSave open_{.number = 1};

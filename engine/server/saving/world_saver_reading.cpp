@@ -67,9 +67,9 @@ bool WorldSaver::restore_placed(ActorId actor, std::uint64_t key) {
     }
     if (const std::string& saved_name = saving_.shapes[saved->shape].name;
         saved_name != class_name) {
-      options_.log(LogLevel::warning, "key " + std::to_string(key) + " is placed as a \"" +
-                                          class_name + "\", so its \"" + saved_name +
-                                          "\" stays saved");
+      std::string line = "key " + std::to_string(key) + " is placed as a \"" + class_name;
+      options_.log(LogLevel::warning,
+                   line.append("\", so its \"").append(saved_name).append("\" stays saved"));
       continue;
     }
     std::vector stored = std::move(unplaced_.extract(next).mapped());

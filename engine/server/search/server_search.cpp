@@ -73,7 +73,10 @@ std::vector<SearchResult> Server::search_erased(detail::TypeKey type, Vec3 from,
   const PlayerId viewer = options.as_seen_by;
   const server::ConnectionReplicator* screen =
       viewer ? &core_->peer(core_->require(viewer, function)).replicator : nullptr;
-  const std::uint32_t searched = viewer ? space(viewer) : options.space;
+  const PlayerId spectated =
+      viewer ? core_->require(viewer, function).viewer_settings.spectating : PlayerId{};
+  const std::uint32_t searched =
+      viewer ? space(exists(spectated) ? spectated : viewer) : options.space;
   for (const server::ActorIndex index : core_->search_index().find(searched, shape)) {
     if (is_wanted(index) &&
         (screen == nullptr || (!world.actors().layout_of(index).rewind && screen->shows(index)))) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "engine/server/world/world.hpp"
@@ -51,12 +52,14 @@ class Expiry {
   }
   template <class Destroy>
   void end_tick(Destroy destroy) {
-    for (const ActorIndex index : due_) {
+    // One whose event has not been polled waits with it.
+    const auto untold = due_.begin() + static_cast<std::ptrdiff_t>(told_);
+    for (const ActorIndex index : std::span(due_.begin(), untold)) {
       if (is_over(index)) {
         destroy(index);
       }
     }
-    due_.clear();
+    due_.erase(due_.begin(), untold);
     told_ = 0;
   }
 

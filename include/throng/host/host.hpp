@@ -87,9 +87,9 @@ class Host {
 
   /// Nothing while `store.file` is empty.
   [[nodiscard]] std::optional<StoreStatus> store() const;
-  /// Saves without waiting for `store.save_seconds`. What the game has done in this tick is on the
-  /// disk once StoreStatus::saved_tick has reached it.
-  void save_soon();
+  /// Saves without waiting for `store.save_seconds`. All that the game has done so far is on the
+  /// disk once StoreStatus::saved_tick has reached the result.
+  Tick save_soon();
 
   /// Null unless Agones says that the server is allocated. Valid until the next end_tick().
   [[nodiscard]] const Allocation* allocation() const;

@@ -89,9 +89,9 @@ TEST_CASE("every function of the C API that is given a stale id says that it is 
   std::uint32_t flag = 0;
   int functions = 0;
   for_each_function([&](const std::string& name, auto function) {
-    // These three need more than zeros, and come below.
+    // These need more than zeros, and come below.
     if ((takes<throng_actor>(function) || takes<throng_player>(function)) &&
-        name != "throng_client_call" && name != "throng_server_send" &&
+        !name.starts_with("throng_client_call") && name != "throng_server_send" &&
         name != "throng_server_redirect") {
       const throng_status status =
           call_with(function, server.get(), client.get(), stale, throng_player{3, 9}, &info, &pose,
@@ -103,6 +103,8 @@ TEST_CASE("every function of the C API that is given a stale id says that it is 
   CHECK(functions > 40);
   const Item order{};
   CHECK(throng_client_call(client.get(), stale, game.order, &order, sizeof order) == THRONG_GONE);
+  CHECK(throng_client_call_as(client.get(), 0, stale, game.order, &order, sizeof order) ==
+        THRONG_GONE);
   CHECK(throng_server_send(server.get(), {3, 9}, game.chat, "", 0) == THRONG_GONE);
   CHECK(throng_server_redirect(server.get(), {3, 9}, address_of(server.get()).c_str(), nullptr) ==
         THRONG_GONE);

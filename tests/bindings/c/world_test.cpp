@@ -130,17 +130,17 @@ TEST_CASE("a C server saves, restores, and has a store", "[threads]") {
     set(rig.server, spear, spears.serial, std::int32_t{77});
     id = info_of(rig.server, spear).lasting_id;
     throng_bytes saved{};
-    ok(throng_server_save(rig.server, &spear, 1, &saved));
-    ok(throng_server_destroy_actor(rig.server, spear));
+    ok(throng_server_save(rig.server, &spear, 1, 1, &saved));
     CHECK(throng_server_find(rig.server, id, &found) == THRONG_NOTHING);
     auto restored = sized<throng_restored>();
     ok(throng_server_restore(rig.server, saved.data, saved.size, {}, &restored));
     ok(throng_server_find(rig.server, id, &found));
     CHECK(is_only(restored.actors, found));
     ok(throng_server_destroy_actor(rig.server, spawn(rig.server, rig.game.pawn, placed)));
-    ok(throng_server_save_soon(rig.server));
+    std::uint64_t awaited = 0;
+    ok(throng_server_save_soon(rig.server, &awaited));
     CHECK(rig.until([&] {
-      return throng_server_get_info(rig.server, &info) == THRONG_OK && info.saved_tick != 0;
+      return throng_server_get_info(rig.server, &info) == THRONG_OK && info.saved_tick >= awaited;
     }));
     CHECK(info.store_is_new == 1);
   }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <random>
 
@@ -104,7 +105,7 @@ TEST_CASE("a sphere and a ray find what a look at every actor finds, in the midd
     std::vector<ActorId> expected;
     for (const ActorId crate : crates) {
       const Vec3 at = server.world_position(crate);
-      const double x = to.x - from.x, y = to.y - from.y, z = to.z - from.z;
+      const auto [x, y, z] = std::array<double, 3>{to.x - from.x, to.y - from.y, to.z - from.z};
       const double part =
           is_ray
               ? std::clamp((((at.x - from.x) * x) + ((at.y - from.y) * y) + ((at.z - from.z) * z)) /
@@ -144,6 +145,28 @@ TEST_CASE("a call from viewers runs for whoever has the actor, and for nobody el
   game.server().set_visibility(door, ann.id, Visibility::hidden);
   game.settle();
   CHECK(game.heard.of(door) == "knock");
+}
+
+TEST_CASE("a call from viewers is made by the seat that it names, and never by a spectator") {
+  Game game;
+  Server& server = game.server();
+  Player& ann = game.enter();
+  const Seat seat = ann->add_player({});
+  const ActorId door = game.crate();
+  game.settle();
+  const PlayerId first = server.players().at(0);
+  const PlayerId second = server.players().at(1);
+  std::vector<PlayerId> callers;
+  game.on_server_event = [&](const Event& event) { callers.push_back(event.player()); };
+  for (const bool spectates : {false, true}) {
+    server.spectate(second, spectates ? first : PlayerId{});
+    ann->call(door, Knock{}, seat);
+    ann->call(door, Knock{});
+    ann->call(door, Knock{}, 3);
+    game.settle();
+  }
+  CHECK(callers == std::vector{second, first, first});
+  CHECK_THROWS_WITH(ann->call(door, Ask{}, seat), Catch::Contains("from_viewers"));
 }
 
 }  // namespace

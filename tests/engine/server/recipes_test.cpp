@@ -27,7 +27,7 @@ TEST_CASE("the recipes for open worlds do what they say") {
   CHECK(first_hit(server, ann.id, {}, {.x = 20}) == target);
 
   SpawnPredictor<Bolt> bolts(glide);
-  shoot(client, bolts, {});
+  shoot(client, bolts, ranger);
   client.call(door, ::Knock{});
   end_the_day(server);
   game.settle();
@@ -45,7 +45,6 @@ TEST_CASE("the recipes for open worlds do what they say") {
   game.black_out(ann.link);
   game.run(4s);
   CHECK(server.get<Ranger>(ranger)->away);
-  game.on_server_event = {};
   game.network.set_faults(game.server_address, ann.link.address, {});
   game.network.set_faults(ann.link.address, game.server_address, {});
   take_the_reins(server, ann.id, server.spawn(Wagon{}));

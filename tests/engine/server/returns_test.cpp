@@ -213,5 +213,47 @@ TEST_CASE("a server admits a range of game versions, and Joined has the ticket")
   CHECK(seen == "client_outdated 4+ 5+ 6+ server_outdated ");
 }
 
+TEST_CASE("a placed actor that returns at once never stands beside the old one") {
+  Game game(GENERATE(RigOptions{}, with_bad_link(1), with_bad_link(2)));
+  ActorId oak = game.server().place(1, tree(1));
+  Player& ann = enter_forest(game, 1);
+  std::size_t most = 0;
+  ann.on_event = [&](const Event& /*event*/) { most = std::max(most, ann->actors().size()); };
+  for (int round = 0; round < 20; ++round) {
+    game.server().destroy(oak);
+    oak = game.server().place_again(1, tree(1));
+    game.run(300ms);
+  }
+  CHECK(game.converges(ann, {oak}));
+  CHECK(most == 1);
+}
+
+TEST_CASE("an actor whose lifetime has ended waits until the game has polled that") {
+  Game game;
+  const ActorId brief = game.crate({}, {.lifetime_seconds = 0.1});
+  for (int tick = 0; tick < 10 && game.server().begin_tick(); ++tick) {
+    game.server().end_tick();
+  }
+  game.settle();
+  CHECK(game.heard.of(brief) == "ended");
+  CHECK(!game.server().exists(brief));
+}
+
+TEST_CASE("a login says whether it replaces a player who was in the game") {
+  const TicketKey key{.id = 1};
+  Game game({.config = {.tickets = {.keys = {key}}}});
+  std::vector<bool> replaces;
+  game.on_server_event = [&](const Event& event) {
+    if (const auto* login = event.as<LoginRequested>()) {
+      replaces.push_back(login->replaces);
+    }
+  };
+  for (const char* user : {"ann", "bob", "ann"}) {
+    game.enter(
+        {.ticket = mint_ticket(key, {.user_id = user, .expires_at = game.clock->wall() + 1min})});
+  }
+  CHECK(replaces == std::vector{false, false, true});
+}
+
 }  // namespace
 }  // namespace throng::test

@@ -215,5 +215,21 @@ TEST_CASE("a changed save with a right checksum is refused or restored, and the 
   CHECK(ann.link.disconnects.empty());
 }
 
+TEST_CASE(
+    "save_and_destroy() takes all of a player's that hangs on an actor, and leaves a stranger") {
+  Game game;
+  Server& server = game.server();
+  const PlayerId ann = game.enter().id;
+  const ActorId cart = game.crate({}, {.owner = ann});
+  const ActorId rack = game.crate();
+  const ActorId stranger = game.crate({}, {.owner = game.enter().id});
+  server.attach(rack, cart);
+  server.attach(game.crate({}, {.owner = ann}), rack);
+  server.attach(stranger, rack);
+  const std::vector bytes = server.save_and_destroy({cart});
+  CHECK(server.actors() == std::vector{stranger});
+  CHECK(server.restore(bytes).actors.size() == 3);
+}
+
 }  // namespace
 }  // namespace throng::test

@@ -64,9 +64,9 @@ TEST_CASE("a space is left at once, whatever the class's lingering or freezing")
 
 TEST_CASE("each of a thousand spaces at one place holds only its own") {
   Game game;
-  std::vector<ActorId> crates;
+  std::vector<ActorId> crates(1000);
   for (std::uint32_t space = 0; space < 1000; ++space) {
-    crates.push_back(game.crate({}, {.space = space * 4'000'000}));
+    crates[space] = game.crate({}, {.space = space * 4'000'000});
   }
   const Player& ann = game.enter();
   for (const std::uint32_t space : {0U, 999U, 512U}) {
@@ -89,6 +89,25 @@ TEST_CASE("a broadcast reaches every space once, on a bad link too") {
   CHECK(bob.heard.count("flash 5") == 1);
   CHECK_THROWS_AS(game.server().broadcast(Tell{}), Error);
   CHECK_THROWS_AS(game.server().broadcast(Whisper<Audience::team>{}), Error);
+}
+
+TEST_CASE("a broadcast just before a travel arrives") {
+  Game game;
+  const Player& ann = game.enter();
+  game.server().broadcast(Shout{.number = 4});
+  game.server().travel("next");
+  game.settle();
+  CHECK(ann.heard.count("shout 4") == 1);
+}
+
+TEST_CASE("a spectator's screen is searched in their target's space") {
+  Game game;
+  const Player& ann = game.enter();
+  const Player& bob = game.enter();
+  game.server().set_space(ann.id, 2);
+  game.server().spectate(bob.id, ann.id);
+  REQUIRE(game.converges(bob, {game.crate({}, {.space = 2})}));
+  CHECK(game.server().in_sphere({}, 1, {.as_seen_by = bob.id}).size() == 1);
 }
 
 }  // namespace

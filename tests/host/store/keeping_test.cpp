@@ -1,4 +1,5 @@
 // What a store puts away, and when it brings that back.
+#include "host/store/store_report.hpp"
 #include "tests/host/scratch_folder.hpp"
 #include "tests/host/store/village.hpp"
 #include "tests/support/catch.hpp"
@@ -134,12 +135,64 @@ TEST_CASE_METHOD(Fixture,
   Server& server = village.server();
   const ActorId settler = village.join("ann");
   const PlayerId ann = server.owner(settler);
+  village.save();
   const Tick purchase = begin_purchase(village.host(), settler);
+  CHECK(purchase > server.tick());
   CHECK(!is_on_disk(village.host(), purchase));
   village.run_until([&] { return is_on_disk(village.host(), purchase); });
   unpack(server, pack(server, settler), ann);
   village.leave(server.possessed(ann));
   CHECK(server.get<Settler>(village.join("ann"))->bag == std::vector{7});
+}
+
+TEST_CASE_METHOD(Fixture, "what a backpack owns goes with it, also after a crash") {
+  Village village(file);
+  Server& server = village.server();
+  const ActorId backpack = server.spawn(Hut{}, {.lasting = true});
+  server.set_owner_actor(server.spawn(Hut{}, {.lasting = true}), backpack);
+  const ActorId ann = village.join("ann");
+  village.save();
+  server.attach(backpack, ann);
+  village.save();
+  const ScratchFolder copy;
+  std::filesystem::copy(folder.path(), copy.path());
+  village.leave(ann);
+  Village crashed(copy.path("world.db"));
+  for (Village* each : {&village, &crashed}) {
+    CHECK(each->server().actors().empty());
+    CHECK(each->server().owned_by(each->server().children(each->join("ann")).at(0)).size() == 1);
+  }
+}
+
+TEST_CASE_METHOD(Fixture, "a placed actor that went with its driver is back in the next run") {
+  {
+    Village village(file);
+    const ActorId ann = village.join("ann");
+    village.server().place(1, Hut{}, {.owner = village.server().owner(ann)});
+    village.leave(ann);
+  }
+  CHECK(Village(file).server().place(1, Hut{}));
+}
+
+TEST_CASE_METHOD(Fixture,
+                 "unnamed seats replace nobody, and a nameless guest leaves nothing behind") {
+  const std::string name = GENERATE("ann", "");
+  {
+    Village village(file);
+    Client client = village.server().local_client({.keeper_thread = false}, {.name = name});
+    bool has_added = false;
+    village.run_until([&] {
+      client.update();
+      while (client.poll() != nullptr) {
+      }
+      if (client.possessed() && !std::exchange(has_added, true)) {
+        client.add_player({});
+        client.add_player({});
+      }
+      return village.server().players().size() == 3;
+    });
+  }
+  CHECK(host::examine_store(file).actors == (name.empty() ? 0U : 3U));
 }
 
 }  // namespace

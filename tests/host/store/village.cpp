@@ -78,9 +78,7 @@ void Village::leave(ActorId settler) {
 }
 
 void Village::save() {
-  const Tick from = server().tick() + 1;
-  tick();
-  host().save_soon();
+  const Tick from = host().save_soon();
   run_until([&] { return status().saved_tick >= from; });
 }
 
