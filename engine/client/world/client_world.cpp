@@ -119,8 +119,10 @@ void ClientWorld::release_parked() {
 
 void ClientWorld::step_despawn() {
   const auto [replica, reason, tick] = despawns_.back();
-  // What was sent before the despawn is applied before it, whatever it still lacks.
-  if (reason != DespawnReason::rejected && replica->has_deferred() && !broken_) {
+  // What was sent before the despawn is applied before it, whatever it still lacks. Only a placed
+  // actor that could never be shown goes unseen.
+  if (reason != DespawnReason::rejected && replica->has_deferred() && !broken_ &&
+      !deferred_.waits_for_forerunner(*replica)) {
     apply_deferred(*replica, deferred_.pop(*replica));
     return;
   }

@@ -90,6 +90,15 @@ bool DeferredMessages::has_forerunner(const protocol::SpawnHead& spawn) const {
   return placed != nullptr && placed->actor != spawn.id && replicas_.find(placed->actor) != nullptr;
 }
 
+bool DeferredMessages::waits_for_forerunner(const Replica& replica) const {
+  wire::BitReader reader = replica.extras->deferred->front().bits.reader();
+  if (replica.stage != Replica::Stage::awaiting_spawn || !reader.flag()) {
+    return false;
+  }
+  const protocol::UpdateHead head = protocol::read_full_head(reader, layout_);
+  return head.spawn && has_forerunner(*head.spawn);
+}
+
 void DeferredMessages::scan(const Replica& replica, const protocol::MessageHead& message,
                             wire::BitReader& reader, Missing& missing) const {
   if (message.kind == protocol::ActorMessage::call) {

@@ -48,6 +48,8 @@ class DeferredMessages {
                                             : render_time_.tick);
   }
   void on_parked(Replica& from, Replica& to) { std::ranges::replace(waiting_, &from, &to); }
+  /// Whether the replica's spawn waits for its forerunner to despawn. It has a message.
+  [[nodiscard]] bool waits_for_forerunner(const Replica& replica) const;
   /// Takes a message that need wait no longer.
   [[nodiscard]] std::optional<Ready> next_ready();
   /// Takes the replica's oldest message, ready or not. The replica has one.
