@@ -7,7 +7,7 @@ throng_library(throng_bench
     workloads/churn/director.cpp workloads/churn/pieces.cpp workloads/churn/script.cpp
     workloads/town/classes.cpp workloads/town/director.cpp
   LINKS throng_host
-  PRIVATE_LINKS throng_dep::enet)
+  PRIVATE_LINKS throng_dep::enet throng_websocket)
 throng_sources(throng_bench
   baselines/enet_server.cpp baselines/enet_world.cpp baselines/floor.cpp
   harness/bench.cpp harness/bots_side.cpp harness/child_process.cpp harness/junk.cpp

@@ -18,6 +18,7 @@ struct BenchCommand {
   RunFlags running{};
   bool stepped = false;
   bool baselines = false;
+  bool websocket = false;
   bool finds_limit = false;
   std::uint32_t junk_per_second = 0;
   std::string admin{};
@@ -49,6 +50,8 @@ void BenchCommand::describe(Command& command) {
   add_string(command,
              {.name = "--trace", .value = "FILE", .help = "Write the measured ticks for Perfetto"},
              trace);
+  add_switch(command, "--websocket", "Join the bots over WebSocket, in place of UDP", websocket);
+  command.flags.back().excludes = {"--baselines", "--junk"};
   add_switch(command, "--find-limit", "Find the most players that hold in real time", finds_limit);
   command.flags.back().excludes = {"--stepped", "--baselines", "--trace"};
   add_run_flags(command, running, "Game time to measure, after the warm-up (10; 4 for each trial)");
@@ -64,7 +67,8 @@ bench::BenchReport BenchCommand::run_once(const ServerFlags& sized, double secon
                     .baselines = baselines,
                     .junk_per_second = junk_per_second,
                     .admin = admin,
-                    .trace = trace},
+                    .trace = trace,
+                    .websocket = websocket},
                    std::bind_front(&ProgressLine::show, &line));
 }
 

@@ -33,7 +33,10 @@ struct BotsCommand {
 };
 
 void BotsCommand::describe(Command& command) {
-  add_string(command, {.name = "ADDRESS", .help = "The server, as HOST:PORT", .required = true},
+  add_string(command,
+             {.name = "ADDRESS",
+              .help = "The server, as HOST:PORT, or a ws:// or wss:// URL",
+              .required = true},
              address);
   add_number(command, {"--count", "N", "How many bots (1)"}, count, Count{1, bench::most_players});
   add_string(command,
@@ -67,13 +70,13 @@ void BotsCommand::describe(Command& command) {
 }
 
 bench::BotsOptions BotsCommand::options() const {
-  bench::BotsOptions options{.server = Address::resolve(address),
-                             .count = count,
-                             .game_version = game_version,
-                             .connect_timeout_seconds = connect_timeout_seconds,
-                             .ramp_per_second = ramp_per_second,
-                             .server_id = server_id,
-                             .faults = faults_of(network)};
+  bench::BotsOptions options = bench::bots_for(address);
+  options.count = count;
+  options.game_version = game_version;
+  options.connect_timeout_seconds = connect_timeout_seconds;
+  options.ramp_per_second = ramp_per_second;
+  options.server_id = server_id;
+  options.faults = faults_of(network);
   options.seconds = running.seconds.value_or(options.seconds);
   if (keys_file) {
     options.ticket_key = host::read_key_file(*keys_file).back();

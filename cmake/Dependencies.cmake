@@ -19,6 +19,16 @@ if(NOT THRONG_CLIENT_ONLY)
   find_package(nlohmann_json REQUIRED)      # nlohmann_json::nlohmann_json
   throng_find_dependency(concurrentqueue REQUIRED HEADER concurrentqueue.h
     FOLDERS concurrentqueue/moodycamel concurrentqueue moodycamel)
+  # The command needs it. A game that builds only the libraries has it if its packages are there.
+  set(how QUIET)
+  if(THRONG_PROGRAMS)
+    set(how REQUIRED)
+  endif()
+  find_package(Boost 1.81 CONFIG ${how})    # Boost::headers
+  throng_find_links(websocket ${how})
+  if(TARGET Boost::headers AND TARGET OpenSSL::SSL)
+    set(throng_has_websocket ON)
+  endif()
 endif()
 if(THRONG_PROGRAMS)
   find_package(mimalloc REQUIRED)           # mimalloc

@@ -25,6 +25,7 @@ endfunction()
 throng_install_component(client headers io)
 throng_install_component(server io_server relevancy scheduler)
 throng_install_component(host)
+throng_install_component(websocket)
 throng_install_component(c)
 
 set(left_out "")

@@ -76,5 +76,8 @@ macro(throng_find_links component how)
     set(throng_host_links
       tomlplusplus::tomlplusplus fmt::fmt spdlog::spdlog throng_dep::prometheus throng_dep::httplib
       SQLite::SQLite3)
+  elseif("${component}" STREQUAL "websocket")
+    find_package(OpenSSL ${how})
+    set(throng_websocket_links OpenSSL::SSL)
   endif()
 endmacro()

@@ -137,6 +137,10 @@ void HostCore::announce() {
   if (admin_) {
     log_.announce(fmt::format("admin page at http://{}/", admin_->address().to_string()));
   }
+  if (const WebSocketOptions& websocket = settings_.config.websocket; !websocket.listen.empty()) {
+    log_.announce(fmt::format("websocket at {}://{}/", websocket.key_file.empty() ? "ws" : "wss",
+                              server_.stats().websocket.address.to_string()));
+  }
   if (settings_.config.server.listen.empty()) {
     return;
   }

@@ -23,7 +23,7 @@ endif()
 # Linux only.
 throng_library(throng_io_server
   SOURCES
-    joint_listener.cpp shard_queues.cpp
+    joint_listener.cpp shard_queues.cpp subnet.cpp
     udp/batch_sender.cpp udp/mmsg_reader.cpp udp/receive_thread.cpp udp/server_socket.cpp
     udp/udp_listener.cpp udp/uring_reader.cpp
   LINKS throng_io
@@ -32,4 +32,8 @@ throng_library(throng_io_server
 if(THRONG_SANITIZE MATCHES "thread" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # It warns that it cannot follow the fences in concurrentqueue.
   set_source_files_properties(shard_queues.cpp PROPERTIES COMPILE_OPTIONS -Wno-tsan)
+endif()
+
+if(throng_has_websocket)
+  add_subdirectory(websocket)
 endif()

@@ -22,7 +22,8 @@ constexpr std::size_t header_bytes(const Address& peer) {
 struct Path {
   Address peer{};
   /// On a wildcard socket, the local address that the peer sent to, which replies must come from.
-  /// Otherwise empty. The port is always 0.
+  /// For a WebSocket, Address::of_peer() of the socket's number. Otherwise empty. The port is
+  /// always 0.
   Address local{};
   friend bool operator==(const Path&, const Path&) = default;
 };

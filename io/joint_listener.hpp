@@ -1,3 +1,4 @@
+// Each of these serves one more kind of peer, and everybody else on `rest`, which may be null.
 #pragma once
 
 #include <memory>
@@ -9,11 +10,12 @@
 
 namespace throng::io {
 
-/// Serves the peers of the game's `transport`, and everybody else on `sockets`. Either may be null.
-/// A flood on the transport takes at most a third of a tick.
-[[nodiscard]] std::shared_ptr<Listener> join_listeners(std::shared_ptr<Listener> sockets,
+/// `transport` is the game's, and may be null. A flood on it takes at most a third of a tick.
+[[nodiscard]] std::shared_ptr<Listener> join_listeners(std::shared_ptr<Listener> rest,
                                                        std::shared_ptr<throng::Transport> transport,
                                                        std::shared_ptr<Clock> clock,
                                                        Duration tick_period);
+[[nodiscard]] std::shared_ptr<Listener> join_websocket(std::shared_ptr<Listener> rest,
+                                                       std::shared_ptr<Listener> websocket);
 
 }  // namespace throng::io

@@ -5,6 +5,8 @@
 #include <span>
 #include <string>
 
+#include <throng/stats.hpp>
+
 #include "base/time.hpp"
 #include "io/datagram.hpp"
 
@@ -32,6 +34,9 @@ struct ListenerStats {
   std::uint64_t send_failures = 0;
   std::uint64_t send_overflows = 0;  ///< Those of `send_failures` that found the buffer full.
   std::uint64_t transport_exceptions = 0;
+  WebSocketStats websocket{};
+  std::string websocket_refusal{};  ///< Whom it last refused, and why.
+  std::string websocket_trouble{};  ///< What the operator must mend, while that is so.
 };
 
 /// The server's end of the network. Call start() once, then drain() and send() in each tick, then

@@ -56,6 +56,7 @@ refusal() {
     '<'@(tbb|oneapi)/*) [[ $file == scheduler/* ]] || reason='only scheduler/ uses oneTBB' ;;
     '<'@(liburing|concurrentqueue)*) [[ $file == io/* ]] || reason='only io/ uses it' ;;
     '<sqlite3'*) [[ $file == @(host/store|tests)/* ]] || reason='only host/store uses SQLite' ;;
+    '<boost/'*) [[ $file == io/websocket/* ]] || reason='only io/websocket uses Boost' ;;
     '<enet/'*) [[ $file == bench/* ]] || reason='only bench/ uses ENet' ;;
   esac
   if [[ $header == '"engine/server/server_core.hpp"' && $file != @(engine/server|tests)/* ]]; then

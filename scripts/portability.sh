@@ -16,7 +16,7 @@ downloads=$(realpath --canonicalize-missing -- "$downloads")
 builds=$root/build/portability
 
 conda_libraries=(
-  cmake ninja tbb-devel libhwy liburing libsodium tomlplusplus fmt prometheus-cpp cpp-httplib sqlite
+  cmake ninja tbb-devel libhwy liburing libsodium tomlplusplus fmt prometheus-cpp cpp-httplib sqlite libboost-devel openssl
   nlohmann_json cli11 mimalloc
   # Without a lower bound, the solver pairs the newest fmt with a spdlog that brings an old copy.
   'spdlog>=1.14'

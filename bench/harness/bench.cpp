@@ -97,6 +97,7 @@ std::vector<std::unique_ptr<Baseline>> make_baselines(const BenchOptions& option
 BenchReport run_bench(BenchOptions options, const ProgressSink& progress) {
   ServerOptions& server_options = options.config.server;
   server_options.listen = "127.0.0.1:0";
+  options.config.websocket = {.listen = options.websocket ? server_options.listen : ""};
   server_options.threads = std::max(server_options.threads, 1U);
   if (options.stepped) {
     // The limit spares the processor, which in virtual time would only wait the longer for it.

@@ -28,6 +28,8 @@ struct BenchOptions {
   std::string admin{};
   /// The file for a trace of the measured ticks. Empty for none.
   std::string trace{};
+  /// The bots join over `ws://`. The config's own `[websocket]` is left out in any case.
+  bool websocket = false;
 };
 
 /// Runs a server and its bots, each in a process of its own. The caller must have no other thread.

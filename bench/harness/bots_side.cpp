@@ -21,6 +21,9 @@ BotsOptions bots_options(const BenchOptions& options, const Address& server) {
                    .virtual_time = options.stepped,
                    .faults = options.faults,
                    .fault_seed = options.workload.seed};
+  if (options.websocket) {
+    bots.websocket.emplace("ws://" + server.to_string());
+  }
   if (options.stepped) {
     bots.ramp_per_second = stepped_joins_per_second;
   }

@@ -32,7 +32,8 @@ class ServerSide {
   }
 
   void run() {
-    shared_.address = run_.server().address();
+    shared_.address = setup_.options.websocket ? run_.server().stats().websocket.address
+                                               : run_.server().address();
     shared_.listening.post();
     while (await_turn() && run_.run_tick(shared_.window_last)) {
       after_tick(run_.server().tick());

@@ -71,6 +71,15 @@ SwarmOptions swarm_options(const BotsOptions& options, const std::shared_ptr<io:
 
 }  // namespace
 
+BotsOptions bots_for(const std::string& address) {
+  if (address.find("://") == std::string::npos) {
+    return {.server = Address::resolve(address)};
+  }
+  const io::WebSocketDialer dialer(address);
+  dialer.probe(10s);
+  return {.server = dialer.server(), .websocket = dialer};
+}
+
 TicketSource ticket_source(const BotsOptions& options, const std::shared_ptr<io::Clock>& clock) {
   if (!options.ticket_key) {
     return
@@ -89,10 +98,11 @@ TicketSource ticket_source(const BotsOptions& options, const std::shared_ptr<io:
 client::ClientEnvironment bot_environment(const BotsOptions& options,
                                           const std::shared_ptr<io::Clock>& clock,
                                           const SwarmHooks& hooks, std::uint32_t bot) {
-  const auto open = [clock, faults = options.faults, virtual_time = options.virtual_time,
-                     tap = bot == 0 ? hooks.tap : nullptr,
+  const auto open = [clock, faults = options.faults, websocket = options.websocket,
+                     virtual_time = options.virtual_time, tap = bot == 0 ? hooks.tap : nullptr,
                      seed = SeededRandom(options.fault_seed, bot).next()](const Address& server) {
-    std::shared_ptr<io::Transport> socket = io::UdpSocket::any_for(server);
+    std::shared_ptr<io::Transport> socket =
+        websocket ? websocket->open() : io::UdpSocket::any_for(server);
     if (virtual_time) {
       socket = std::make_shared<Unstamped>(std::move(socket));
     }

@@ -17,6 +17,7 @@
 #include "io/clock.hpp"
 #include "io/memory/faults.hpp"
 #include "io/transport.hpp"
+#include "io/websocket/dialer.hpp"
 #include "scheduler/tick_clock.hpp"
 
 namespace throng::bench {
@@ -44,6 +45,8 @@ struct BotsOptions {
   /// Applied in both directions of each bot's link.
   io::Faults faults{};
   std::uint64_t fault_seed = 1;
+  /// If set, the bots reach `server` through it, and not by UDP.
+  std::optional<io::WebSocketDialer> websocket{};
 };
 
 /// Callbacks for the owner of a SwarmRun. Any may be empty.
@@ -55,13 +58,17 @@ struct SwarmHooks {
   ProgressSink progress{};
 };
 
+/// Options with the server at HOST:PORT, or at a WebSocket's URL, which is tried once. Throws
+/// Error.
+[[nodiscard]] BotsOptions bots_for(const std::string& address);
+
 /// Gives the ticket of a bot, or an empty text if the bots have none.
 using TicketSource = std::function<std::string(std::uint32_t bot)>;
 
 /// `options` and `clock` must outlive the result.
 [[nodiscard]] TicketSource ticket_source(const BotsOptions& options,
                                          const std::shared_ptr<io::Clock>& clock);
-/// Gives the bot a UDP socket of its own, with `options.faults` applied.
+/// Gives the bot a socket of its own, with `options.faults` applied.
 [[nodiscard]] client::ClientEnvironment bot_environment(const BotsOptions& options,
                                                         const std::shared_ptr<io::Clock>& clock,
                                                         const SwarmHooks& hooks, std::uint32_t bot);

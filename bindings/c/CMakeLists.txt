@@ -9,7 +9,7 @@ target_link_libraries(throng_c PRIVATE throng_client)
 if(NOT THRONG_CLIENT_ONLY)
   throng_sources(throng_c server.cpp server_actors.cpp server_queries.cpp server_relevancy.cpp
     server_saving.cpp)
-  target_link_libraries(throng_c PRIVATE throng_host)
+  target_link_libraries(throng_c PRIVATE throng_host $<TARGET_NAME_IF_EXISTS:throng_websocket>)
 endif()
 set_source_files_properties(boundary.cpp PROPERTIES
   COMPILE_DEFINITIONS "THRONG_VERSION=\"${PROJECT_VERSION}\"")

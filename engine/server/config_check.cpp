@@ -10,6 +10,7 @@
 
 #include "engine/link/link.hpp"
 #include "engine/protocol/control.hpp"
+#include "io/subnet.hpp"
 #include "relevancy/rules/compiled_policy.hpp"
 #include "scheduler/cores.hpp"
 
@@ -48,6 +49,17 @@ class Checker {
   std::optional<ConfigFault> fault_;
 };
 
+void check_listen(Checker& check, const ServerConfig& config, const std::string& listen) {
+  try {
+    check.require(listen.empty() || Address::resolve(listen).is_loopback() || config.server.open ||
+                      !config.tickets.keys.empty(),
+                  "listen",
+                  "is a public address: give ticket keys, or set server.open to admit anybody");
+  } catch (const Error& error) {
+    check.require(false, "listen", std::string("is no address to listen on: ") + error.what());
+  }
+}
+
 void check_server(Checker& check, const ServerConfig& config) {
   const ServerOptions& server = config.server;
   check.section("server");
@@ -68,16 +80,35 @@ void check_server(Checker& check, const ServerConfig& config) {
   check.require(server.level.size() <= protocol::max_level_bytes, "level", "may have 1024 bytes");
   check.require(!config.transport || server.open || !config.tickets.keys.empty(), "open",
                 "must be set, or ticket keys given, since strangers can reach a transport");
-  if (server.listen.empty()) {
-    return;
+  check_listen(check, config, server.listen);
+}
+
+void check_websocket(Checker& check, const ServerConfig& config) {
+  const WebSocketOptions& options = config.websocket;
+  check.section("websocket");
+  check_listen(check, config, options.listen);
+  check.require(options.certificate_file.empty() == options.key_file.empty(),
+                options.key_file.empty() ? "certificate_file" : "key_file",
+                "is set alone; TLS needs both a certificate_file and a key_file");
+  for (const std::string& origin : options.origins) {
+    const std::size_t scheme = origin.find("://");
+    check.require(
+        origin == "*" || origin == "null" ||
+            (scheme != std::string::npos && scheme + 3 < origin.size() &&
+             origin.find_first_of("/* ", scheme + 3) == std::string::npos),
+        "origins",
+        "has \"" + origin +
+            R"("; write each like "https://play.example.com", with no path, or give "*")");
   }
-  try {
-    const bool on_loopback = Address::resolve(server.listen).is_loopback();
-    check.require(on_loopback || server.open || !config.tickets.keys.empty(), "listen",
-                  "is a public address: give ticket keys, or set server.open to admit anybody");
-  } catch (const Error& error) {
-    check.require(false, "listen", std::string("is no address to listen on: ") + error.what());
+  for (const std::string& proxy : options.trusted_proxies) {
+    check.require(io::Subnet::parse(proxy).has_value(), "trusted_proxies",
+                  "has \"" + proxy + R"("; write each like "10.0.0.7" or "10.0.0.0/8")");
   }
+  check.require(
+      options.trusted_proxies.empty() || config.server.open || !config.tickets.keys.empty(),
+      "trusted_proxies",
+      "lets strangers reach the server: give ticket keys, or set server.open to admit anybody");
+  check.range("max_per_address", options.max_per_address, 1, 1'000'000);
 }
 
 void check_limits(Checker& check, const ServerConfig& config) {
@@ -165,6 +196,7 @@ std::optional<ConfigFault> check_config(const ServerConfig& config, const Schema
   Checker check;
   check_server(check, config);
   check_limits(check, config);
+  check_websocket(check, config);
   check_nodes(check, config.policy);
   const auto check_name = [&](const std::string& name) {
     check.require(schema == nullptr || find_actor_class(*schema, name) != nullptr, {},

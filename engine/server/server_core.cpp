@@ -145,6 +145,15 @@ void ServerCore::watch_listener() {
     server::log(config_.log, LogLevel::warning, "io",
                 [&] { return "using recvmmsg: " + now.note; });
   }
+  if (now.websocket_trouble != before.websocket_trouble && !now.websocket_trouble.empty()) {
+    server::log(config_.log, LogLevel::error, "websocket", [&] { return now.websocket_trouble; });
+  }
+  if (now.websocket.refusals != before.websocket.refusals) {
+    server::log(config_.log, LogLevel::info, "websocket", [&] {
+      return "refused " + std::to_string(now.websocket.refusals - before.websocket.refusals) +
+             ", lastly " + now.websocket_refusal;
+    });
+  }
   if (now.send_overflows != before.send_overflows) {
     server::log(config_.log, LogLevel::warning, "io", [&] {
       return std::to_string(now.send_overflows - before.send_overflows) +

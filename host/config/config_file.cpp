@@ -119,9 +119,13 @@ void check_host(const Settings& settings, const ConfigOrigin& origin) {
   }
 }
 
-std::array<std::string*, 4> paths_in(Settings& settings) {
-  return {&settings.keys_file, &settings.admin.token_file, &settings.record.file,
-          &settings.store.file};
+std::array<std::string*, 6> paths_in(Settings& settings) {
+  return {&settings.keys_file,
+          &settings.admin.token_file,
+          &settings.record.file,
+          &settings.store.file,
+          &settings.config.websocket.certificate_file,
+          &settings.config.websocket.key_file};
 }
 
 /// Lays a file's text over `settings`. Relative paths in the text start at the file's folder.

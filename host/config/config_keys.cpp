@@ -49,6 +49,17 @@ std::vector<Key> section_keys(Limits& limits) {
   };
 }
 
+std::vector<Key> section_keys(WebSocketOptions& websocket) {
+  return {
+      {"listen", &websocket.listen},
+      {"certificate_file", &websocket.certificate_file},
+      {"key_file", &websocket.key_file},
+      {"origins", &websocket.origins},
+      {"trusted_proxies", &websocket.trusted_proxies},
+      {"max_per_address", &websocket.max_per_address},
+  };
+}
+
 std::vector<Key> section_keys(LogOptions& log) {
   return {
       {"level", &log.level},
@@ -75,6 +86,7 @@ std::vector<Section> sections_of(Settings& settings) {
       {"connection", section_keys(config.connection)},
       {"limits", section_keys(config.limits)},
       {"tickets", {{"server_id", &config.tickets.server_id}, {"keys_file", &settings.keys_file}}},
+      {"websocket", section_keys(config.websocket)},
       {"log", section_keys(settings.log)},
       {"admin", {{"listen", &settings.admin.listen}, {"token_file", &settings.admin.token_file}}},
       {"health", {{"stall_seconds", &settings.health.stall_seconds}}},

@@ -160,6 +160,12 @@ std::string Metrics::text() const {
   page.gauge("draining", "1 once a shutdown has begun.", figures.totals.draining);
   page.gauge("recording_failed", "1 if the recording has stopped by itself.",
              figures.totals.recording_failed);
+  page.gauge("websockets", "Open WebSockets.", figures.totals.stats.websocket.sockets);
+  page.counter("websocket_refusals_total", "WebSockets that were closed for a limit or a fault.",
+               figures.totals.stats.websocket.refusals);
+  page.counter("websocket_dropped_datagrams_total",
+               "Datagrams for which a slow reader had no room.",
+               figures.totals.stats.websocket.dropped_datagrams);
   page.gauge("store_failed", "1 while the world cannot be saved.", figures.totals.store_failed);
   page.counter("saves_total", "Saves of the world that are on the disk.", figures.totals.saves);
   page.gauge("save_seconds", "Time that the store's thread took over the last save.",

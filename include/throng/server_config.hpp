@@ -101,6 +101,22 @@ struct TicketOptions {
   std::string server_id{};
 };
 
+/// For players whose datagrams travel as WebSocket messages. See docs/websocket.md.
+struct WebSocketOptions {
+  /// A TCP address and port. Empty: none. The game must link `throng::websocket`.
+  std::string listen{};
+  /// PEM files, for `wss://`. They are read again when they change.
+  std::string certificate_file{};
+  std::string key_file{};
+  /// The pages that may connect, such as "https://play.example.com", or "*". Empty: those on
+  /// loopback.
+  std::vector<std::string> origins{};
+  /// Addresses or subnets, such as "10.0.0.0/8", whose X-Forwarded-For is believed.
+  std::vector<std::string> trusted_proxies{};
+  /// Sockets from one IPv4 address or IPv6 /64. Loopback is exempt.
+  std::uint32_t max_per_address = 64;
+};
+
 struct ServerConfig {
   ServerOptions server{};
   ConnectionOptions connection{};
@@ -112,6 +128,7 @@ struct ServerConfig {
   std::shared_ptr<Transport> transport{};
   /// Without one, the server says nothing.
   LogSink log{};
+  WebSocketOptions websocket{};
 };
 
 }  // namespace throng

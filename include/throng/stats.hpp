@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <throng/address.hpp>
 #include <throng/close_reason.hpp>
 
 namespace throng {
@@ -135,6 +136,16 @@ struct ByteCounts {
   std::vector<Call> calls{};
 };
 
+/// All zero unless `websocket.listen` is set.
+struct WebSocketStats {
+  Address address{};        ///< With the port that it got.
+  std::size_t sockets = 0;  ///< Those in their handshake too.
+  /// Sockets that were closed for a limit, their origin, or a bad handshake or message.
+  std::uint64_t refusals = 0;
+  /// Datagrams that newer ones pushed out of a slow reader's queue.
+  std::uint64_t dropped_datagrams = 0;
+};
+
 struct ServerStats {
   std::uint64_t connections = 0;
   std::uint64_t players = 0;
@@ -161,6 +172,7 @@ struct ServerStats {
   std::uint64_t filter_exceptions = 0;
   /// Those in the login queue, whom `players` leaves out. See ServerOptions::max_waiting.
   std::size_t waiting_players = 0;
+  WebSocketStats websocket{};
 };
 
 }  // namespace throng

@@ -98,6 +98,11 @@ TEST_CASE("a stepped bench of field reports every mover in every tick", "[thread
   CHECK(report["server_rss_bytes"] > 1e6);
 }
 
+TEST_CASE("churn ends right over WebSockets") {
+  passing_report(
+      run("bench --json --stepped --websocket --workload churn --players 20 --seconds 2"));
+}
+
 TEST_CASE("every workload ends right on a bad network", "[threads]") {
   const std::string workload = GENERATE("field", "crowd", "royale --props 5000", "churn", "town");
   const Json report = passing_bench(

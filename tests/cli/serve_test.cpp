@@ -35,6 +35,18 @@ TEST_CASE("bots learn the world from a server that was started apart", "[threads
   CHECK(served.json()["bytes_per_connection_second"] > 0);
 }
 
+TEST_CASE("bots join by a WebSocket's URL, and say why if they cannot", "[threads]") {
+  Program server(small_server + "--players 3 --set websocket.listen=127.0.0.1:0");
+  const std::string url = server.await_message("websocket at ");
+  const Outcome bots = run("bots --json --count 3 --seconds 0.2 " + url);
+  CHECK(bots.status == 0);
+  CHECK(bots.json()["joined"] == 3);
+  CHECK_THAT(run("bots wss" + url.substr(2)).err, Contains("cannot connect to wss://"));
+  CHECK_THAT(run("bots http" + url.substr(2)).err, Contains("must start with ws://"));
+  server.signal(SIGTERM);
+  CHECK(server.wait().status == 0);
+}
+
 TEST_CASE("scripted bots fetch the schema and play it, with tickets and on a bad network",
           "[threads]") {
   const ScratchFolder folder;

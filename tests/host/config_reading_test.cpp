@@ -58,6 +58,14 @@ handshakes_per_address_second = 9
 server_id = "eu-7"
 keys_file = ""
 
+[websocket]
+listen = "[::1]:9001"
+certificate_file = "/etc/chain.pem"
+key_file = "/etc/key.pem"
+origins = ["https://a.example", "*"]
+trusted_proxies = ["10.0.0.0/8"]
+max_per_address = 23
+
 [log]
 level = "warning"
 format = "json"

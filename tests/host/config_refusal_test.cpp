@@ -28,6 +28,16 @@ std::string refusal(const std::string& text) {
   return "accepted";
 }
 
+TEST_CASE("a WebSocket's settings are refused with what to write") {
+  CHECK_THAT(refusal("websocket.listen = '0.0.0.0:80'"),
+             Contains("websocket.listen is a public address"));
+  CHECK_THAT(refusal("websocket.key_file = 'k'"), Contains("websocket.key_file is set alone"));
+  CHECK_THAT(refusal("websocket.origins = ['https://a.example/']"), Contains("with no path"));
+  CHECK_THAT(refusal("websocket.origins = ['a.example']"), Contains("write each like"));
+  CHECK_THAT(refusal("websocket.trusted_proxies = ['10.0.0.0/33']"), Contains("10.0.0.0/8"));
+  CHECK_THAT(refusal("websocket.trusted_proxies = ['::1']"), Contains("lets strangers"));
+}
+
 TEST_CASE("an unknown name in a config is refused with the nearest one") {
   CHECK(refusal("[server]\n\ntick_rat = 30") ==
         "a.toml:3: server.tick_rat is not a key; did you mean \"tick_rate\"?");

@@ -11,3 +11,5 @@ throng_test(io_tests
     transport_listener_test.cpp
     udp_socket_test.cpp
   LINKS throng_io_server)
+
+add_subdirectory(websocket)

@@ -10,6 +10,7 @@
 #include "io/joint_listener.hpp"
 #include "io/transport_listener.hpp"
 #include "io/udp/udp_listener.hpp"
+#include "io/websocket/websocket_listener.hpp"
 
 namespace throng::server {
 namespace {
@@ -23,27 +24,39 @@ constexpr std::uint64_t ticks_between_sorts = 32;
 constexpr std::size_t threads_per_receiver = 8;
 constexpr Address local_address{.family = Address::Family::local, .port = 1};
 
+/// More connections than players, so that a full server can still tell a client that it is full, or
+/// replace a crashed client.
+std::uint32_t capacity_for(const ServerOptions& options) {
+  return options.max_players + options.max_waiting + std::max(64U, options.max_players / 4);
+}
+
 ServerEnvironment with_listener(ServerEnvironment environment, const ServerConfig& config,
                                 std::size_t workers) {
   const ServerOptions& options = config.server;
+  const bool is_simulated = environment.listener != nullptr || environment.seed;
+  const std::size_t receivers = options.receive_threads != 0
+                                    ? options.receive_threads
+                                    : (workers + threads_per_receiver - 1) / threads_per_receiver;
   if (!environment.listener && !options.listen.empty()) {
-    const std::size_t receivers = (workers + threads_per_receiver - 1) / threads_per_receiver;
-    environment.listener = io::open_udp_listener(
-        {.address = Address::resolve(options.listen),
-         .backend = options.io,
-         .receive_threads = options.receive_threads == 0 ? receivers : options.receive_threads},
-        environment.clock);
+    environment.listener = io::open_udp_listener({.address = Address::resolve(options.listen),
+                                                  .backend = options.io,
+                                                  .receive_threads = receivers},
+                                                 environment.clock);
+  }
+  if (!config.websocket.listen.empty() && !is_simulated) {
+    if (io::open_websocket_listener == nullptr) {
+      throw Error("websocket.listen is set, but this program does not link throng::websocket");
+    }
+    // These threads also write, which is about half of a tick's work.
+    const std::size_t threads = options.receive_threads != 0 ? receivers : (workers + 1) / 2;
+    environment.listener = io::join_websocket(
+        std::move(environment.listener),
+        io::open_websocket_listener({config, threads, capacity_for(options)}, environment.clock));
   }
   environment.listener =
       io::join_listeners(std::move(environment.listener), config.transport, environment.clock,
                          Duration(std::chrono::seconds(1)) / options.tick_rate);
   return environment;
-}
-
-/// More connections than players, so that a full server can still tell a client that it is full, or
-/// replace a crashed client.
-std::uint32_t capacity_for(const ServerOptions& options) {
-  return options.max_players + options.max_waiting + std::max(64U, options.max_players / 4);
 }
 
 /// The most that an honest client sends at once.

@@ -23,6 +23,7 @@ void Network::add_stats(ServerStats& stats) const {
     io::ListenerStats listener = remote_->listener().stats();
     stats.send_failures = listener.send_failures;
     stats.transport_exceptions = listener.transport_exceptions;
+    stats.websocket = listener.websocket;
     stats.kernel_drops = listener.kernel_drops;
     stats.receive_buffer_bytes = listener.receive_buffer_bytes;
     stats.io_backend = std::move(listener.backend);
