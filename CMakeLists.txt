@@ -22,7 +22,7 @@ include(cmake/Targets.cmake)
 set(libraries io scheduler relevancy engine host bindings/c)
 set(programs bench tools cli examples examples/c examples/arena examples/outpost)
 set(tests
-  tests/base tests/io tests/scheduler tests/relevancy tests/engine tests/host tests/bindings/c
+  tests/base tests/io tests/scheduler tests/relevancy tests/engine tests/host tests/bindings
   tests/bench tests/cli tests/tools tests/package tests/examples tests/fuzz)
 
 if(THRONG_FOLDERS STREQUAL "all")
@@ -30,6 +30,8 @@ if(THRONG_FOLDERS STREQUAL "all")
   set(folders ${libraries} ${programs} ${tests})
 elseif(THRONG_FOLDERS)
   set(folders ${THRONG_FOLDERS})
+elseif(EMSCRIPTEN)
+  set(folders io engine bindings/c bindings/js)
 elseif(THRONG_CLIENT_ONLY)
   set(folders io engine bindings/c)
 elseif(THRONG_FUZZ)

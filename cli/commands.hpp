@@ -11,6 +11,7 @@ void add_bench(Command& root);
 void add_check(Command& root);
 void add_ticket(Command& root);
 void add_replay(Command& root);
+void add_schema(Command& root);
 void add_tune(Command& root);
 void add_world(Command& root);
 

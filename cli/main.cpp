@@ -24,6 +24,7 @@ throng::cli::Command all_commands() {
   add_replay(root);
   add_tune(root);
   add_world(root);
+  add_schema(root);
   return root;
 }
 

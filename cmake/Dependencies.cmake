@@ -3,7 +3,19 @@
 
 include("${CMAKE_CURRENT_LIST_DIR}/LinkDependencies.cmake")
 
-throng_find_links(client REQUIRED)
+if(EMSCRIPTEN)
+  # bindings/js compiles libsodium. A page can have no threads without special headers.
+  set(folder "${THRONG_SODIUM_SOURCE}/src/libsodium/include")
+  file(STRINGS "${THRONG_SODIUM_SOURCE}/configure.ac" line REGEX "^SODIUM_LIBRARY_VERSION_MAJOR=")
+  string(REGEX MATCH "[0-9]+" SODIUM_LIBRARY_VERSION_MAJOR "${line}")
+  configure_file("${folder}/sodium/version.h.in" sodium/sodium/version.h)
+  add_library(throng_dep::sodium INTERFACE IMPORTED GLOBAL)
+  target_include_directories(throng_dep::sodium
+    INTERFACE "${folder}" "${folder}/sodium" "${PROJECT_BINARY_DIR}/sodium")
+  add_library(Threads::Threads INTERFACE IMPORTED GLOBAL)
+else()
+  throng_find_links(client REQUIRED)
+endif()
 if(NOT THRONG_CLIENT_ONLY)
   option(THRONG_IPSEC_MB "Encrypt the server's packets with intel-ipsec-mb, if it is there" ON)
   set(throng_has_ipsec_mb OFF)

@@ -11,12 +11,13 @@ add_library(throng::host ALIAS throng_host)
 throng_sources(throng_host
   config/config_file.cpp config/config_keys.cpp config/config_origin.cpp config/config_reader.cpp
   config/config_watch.cpp config/config_writer.cpp config/key_file.cpp config/nearest_name.cpp
-  config/settings_sources.cpp config/text_file.cpp config/toml_entry.cpp)
+  config/schema_file.cpp config/settings_sources.cpp config/text_file.cpp config/toml_entry.cpp)
 throng_sources(throng_host
   store/database.cpp store/store.cpp store/store_report.cpp store/store_thread.cpp
   store/world_file.cpp)
 # These run seldom, and optimising their libraries takes long.
 set_source_files_properties(
-  config/config_reader.cpp platform/agones.cpp platform/game_server.cpp telemetry/log.cpp
+  config/config_reader.cpp config/schema_file.cpp
+  platform/agones.cpp platform/game_server.cpp telemetry/log.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 add_subdirectory(admin)

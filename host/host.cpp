@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <throng/host/host.hpp>
+#include <throng/host/schema_file.hpp>
 
 #include "engine/server/server_internals.hpp"
 #include "host/host_core.hpp"
@@ -20,8 +21,10 @@ namespace throng::host {
 
 Host make_host(const Schema& schema, const HostOptions& options,
                const HostEnvironment& environment) {
-  if (asks_for_help(options.arguments)) {
-    fmt::print("{}", usage_of_flags());
+  const bool asks_for_help =
+      has_switch(options.arguments, "--help") || has_switch(options.arguments, "-h");
+  if (asks_for_help || has_switch(options.arguments, "--print-schema")) {
+    fmt::print("{}", asks_for_help ? usage_of_flags() : schema_json(schema));
     std::exit(0);  // NOLINT(concurrency-mt-unsafe): the program has only begun.
   }
   return detail::HostAccess::wrap(std::make_unique<detail::HostCore>(schema, options, environment));

@@ -14,6 +14,10 @@ if(WIN32)
   target_link_libraries(throng_io PRIVATE ws2_32 iphlpapi)
 else()
   throng_sources(throng_io udp/posix.cpp)
+  if(EMSCRIPTEN)
+    # Its own CMSG_NXTHDR() would be warned of.
+    set_source_files_properties(udp/posix.cpp PROPERTIES COMPILE_OPTIONS -Wno-sign-compare)
+  endif()
 endif()
 
 if(THRONG_CLIENT_ONLY)

@@ -39,6 +39,8 @@ if ((${#modules[@]} > 0)); then
   check eslint node_modules/.bin/eslint --max-warnings 0 "${modules[@]}"
   # Two projects, so that the page cannot use what only Node.js has.
   check page-types node_modules/.bin/tsc --project host/admin/page
+  check package-types node_modules/.bin/tsc --project bindings/js
+  check outpost-types node_modules/.bin/tsc --project examples/outpost/web
   check test-types node_modules/.bin/tsc --project tests/host/admin
 fi
 if ((${#code[@]} > 0)); then

@@ -69,3 +69,27 @@ need_node_modules() {
     fail "npm ci failed; it needs Node.js 18.18 or later, and the npm registry"
   cp "$root/package-lock.json" "$stamp"
 }
+
+# Installs a package of conda-forge's in build/toolchains/NAME, unless it is there.
+# need_conda NAME=VERSION
+need_conda() {
+  local prefix=${root:?}/build/toolchains/${1%%=*}
+  [[ ! -f $prefix/.complete ]] || return 0
+  command -v micromamba >/dev/null ||
+    fail "$1 comes from conda-forge, which needs micromamba; install that, and try again"
+  say "installing $1"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+    "$1" >&2 || fail "micromamba could not install $1"
+  touch "$prefix/.complete"
+}
+
+# Puts `dotnet` on the PATH.
+need_dotnet() {
+  need_conda dotnet-sdk=8
+  export DOTNET_ROOT=$root/build/toolchains/dotnet-sdk/lib/dotnet
+  export PATH=$DOTNET_ROOT:$PATH DOTNET_CLI_HOME=$root/build/toolchains/dotnet-home
+  export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
+  export DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=false
+  # No server of a build outlives it.
+  export MSBUILDDISABLENODEREUSE=1 UseSharedCompilation=false
+}

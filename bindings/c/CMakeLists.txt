@@ -1,4 +1,8 @@
-add_library(throng_c SHARED)
+if(EMSCRIPTEN)
+  add_library(throng_c OBJECT)
+else()
+  add_library(throng_c SHARED)
+endif()
 throng_sources(throng_c
   binding.cpp boundary.cpp client.cpp client_actors.cpp events.cpp field_options.cpp c_layout.cpp
   key_registry.cpp schema.cpp tickets.cpp transport.cpp)
@@ -33,7 +37,7 @@ if(WIN32)
 elseif(APPLE)
   # Apple's linker reads no version script, and its C names begin with an underscore.
   target_link_options(throng_c PRIVATE "LINKER:-exported_symbol,_throng_*")
-else()
+elseif(NOT EMSCRIPTEN)
   set(script "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
   target_link_options(throng_c PRIVATE "LINKER:--version-script=${script}")
   set_target_properties(throng_c PROPERTIES LINK_DEPENDS "${script}")

@@ -10,7 +10,9 @@
 namespace throng::capi {
 namespace {
 
-static_assert(sizeof(void*) == 8, "the structs of throng.h are laid out for 64-bit systems");
+// In WebAssembly each pointer is followed by padding, so the layouts are the same there.
+static_assert(sizeof(throng_login) == 40 && offsetof(throng_login, ticket) == 32,
+              "the structs of throng.h are laid out for 64-bit systems");
 
 constexpr std::uint64_t max_count = std::uint64_t{1} << 31U;
 constexpr std::uint32_t min_struct_bytes = 16;

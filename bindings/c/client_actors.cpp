@@ -275,3 +275,27 @@ throng_status throng_client_get_predicted_spawn(throng_client* client, uint32_t 
     return *answer ? THRONG_OK : THRONG_NOTHING;
   });
 }
+
+throng_status throng_client_get_subobjects(throng_client* client, throng_actor actor,
+                                           throng_array* subobjects) {
+  return guard(__func__, client, [&](throng_client& self) {
+    need(subobjects, "subobjects") =
+        self.binding.to_array(self.client.subobjects(present(self, actor)));
+  });
+}
+
+throng_status throng_client_get_poses(throng_client* client, throng_key class_key,
+                                      throng_array* poses) {
+  return guard(__func__, client, [&](throng_client& self) {
+    throng_array& out = need(poses, "poses");
+    const ClassId base = self.binding.class_or_any(class_key);
+    std::vector<throng_drawn> drawn;
+    for (const ActorId actor : base ? self.client.actors(base) : self.client.actors()) {
+      if (const std::optional pose = self.client.predicted_pose(actor)) {
+        drawn.push_back(
+            {to_c(actor), self.binding.keys().key_of(self.client.class_of(actor)), to_c(*pose)});
+      }
+    }
+    out = self.binding.arena().allocate(drawn, [](const throng_drawn& one) { return one; });
+  });
+}

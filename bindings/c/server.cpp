@@ -203,6 +203,11 @@ throng_status throng_server_kick(throng_server* server, throng_player player, co
 throng_status throng_server_redirect(throng_server* server, throng_player player,
                                      const char* address, const char* ticket) {
   return guard(__func__, server, [&](throng_server& self) {
+    if (text_of(address, "address").find("://") != std::string_view::npos) {
+      unless_gone(self.server.redirect_to_url(from_c(player), address, text_or_empty(ticket)),
+                  player);
+      return;
+    }
     // An unparsable address becomes an empty one, which redirect() refuses with its own message.
     const Address target = Address::parse(text_of(address, "address")).value_or(Address{});
     unless_gone(self.server.redirect(from_c(player), target, text_or_empty(ticket)), player);

@@ -1,5 +1,6 @@
 // The public Server: the tick, players, and the server as a whole. Each function checks all its
 // arguments before it changes anything.
+#include <algorithm>
 #include <utility>
 
 #include <throng/server.hpp>
@@ -91,21 +92,40 @@ bool Server::kick(PlayerId player, std::string_view text) {
   return true;
 }
 
+namespace {
+
+bool send_away(detail::ServerCore& core, PlayerId player, const std::string& where,
+               std::string_view ticket) {
+  const std::string text = ticket.empty() ? where : where + ' ' + std::string(ticket);
+  if (!ticket.empty() && !link::parse_ticket(ticket)) {
+    throw Error("redirect: this text is not a ticket; pass what mint_ticket() gave, whole");
+  }
+  if (text.size() > link::max_close_text_bytes) {
+    throw Error("redirect: the address and the ticket may have 767 bytes together");
+  }
+  const Player* found = core.player_manager().players().find_present(player);
+  if (found != nullptr) {
+    core.player_manager().close(found->connection, CloseReason::redirected, text, where);
+  }
+  return found != nullptr;
+}
+
+}  // namespace
+
 bool Server::redirect(PlayerId player, const Address& address, std::string_view ticket) {
   const std::string where = address.to_string();
-  const std::string text = ticket.empty() ? where : where + ' ' + std::string(ticket);
   if ((address.port == 0 && !address.peer()) || !Address::parse(where)) {
     throw Error("redirect: the address needs an IP address and a port, or must be a peer");
   }
-  if (!ticket.empty() &&
-      (!link::parse_ticket(ticket) || text.size() > link::max_close_text_bytes)) {
-    throw Error("redirect: this text is not a ticket; pass what mint_ticket() gave, whole");
+  return send_away(*core_, player, where, ticket);
+}
+
+bool Server::redirect_to_url(PlayerId player, std::string_view url, std::string_view ticket) {
+  if ((!url.starts_with("ws://") && !url.starts_with("wss://")) ||
+      std::ranges::any_of(url, [](unsigned char letter) { return letter <= ' '; })) {
+    throw Error("redirect: a URL starts with ws:// or wss://, and has no spaces");
   }
-  const Player* found = core_->player_manager().players().find_present(player);
-  if (found != nullptr) {
-    core_->player_manager().close(found->connection, CloseReason::redirected, text, where);
-  }
-  return found != nullptr;
+  return send_away(*core_, player, std::string(url), ticket);
 }
 
 bool Server::exists(PlayerId player) const {

@@ -1,4 +1,5 @@
 // A small open world that lasts, with bots in it. README.md says what each file shows.
+#include <array>
 #include <charconv>
 #include <deque>
 #include <iostream>
@@ -48,6 +49,15 @@ Options parse(const std::vector<std::string>& words) {
   return options;
 }
 
+std::string bot_name(std::uint32_t number) {
+  constexpr std::array starts{"Al",  "Bre", "Cor", "Da",  "El", "Fen",
+                              "Gil", "Ho",  "Is",  "Jun", "Ka"};
+  constexpr std::array ends{"da", "wyn", "rin", "mar", "lo", "sa", "dric"};
+  const std::size_t round = number / (starts.size() * ends.size());
+  return std::string(starts[number % starts.size()]) + ends[number % ends.size()] +
+         (round == 0 ? "" : std::to_string(round));
+}
+
 void report(const throng::Server& server) {
   int wood = 0;
   for (const throng::SearchResult& chest : server.in_sphere<outpost::Chest>(outpost::camp, 1)) {
@@ -69,7 +79,7 @@ void run(const Options& options) {
   std::deque<outpost::Bot> bots;
   for (std::uint32_t number = 0; number < options.bots; ++number) {
     bots.emplace_back(server.local_client({.game_version = 2, .keeper_thread = false},
-                                          {.name = "bot " + std::to_string(number)}),
+                                          {.name = bot_name(number)}),
                       static_cast<outpost::Bot::Trade>(number % 4));
   }
   report(server);

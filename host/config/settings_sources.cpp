@@ -128,10 +128,10 @@ std::string value_of(const Variables& variables, std::string_view name) {
   return found == variables.end() ? "" : found->second;
 }
 
-bool asks_for_help(std::span<const std::string> arguments) {
+bool has_switch(std::span<const std::string> arguments, std::string_view name) {
   // Each other flag has a value, which may be any text.
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i] == "--help" || arguments[i] == "-h") {
+    if (arguments[i] == name) {
       return true;
     }
     i += arguments[i].find('=') == std::string::npos ? 1U : 0U;
@@ -146,6 +146,7 @@ std::string usage_of_flags() {
   --admin ADDRESS:PORT   Where to serve metrics, health and the inspector
   --record FILE          Record the game
   --set KEY=VALUE        Set one key, as does a variable such as THRONG_SERVER_TICK_RATE
+  --print-schema         Print the game's schema as JSON, and exit
   -h, --help             Print this and exit
 
 Keys:

@@ -33,7 +33,7 @@ struct SettingsSources {
 /// Empty if it is not set.
 [[nodiscard]] std::string value_of(const Variables& variables, std::string_view name);
 
-[[nodiscard]] bool asks_for_help(std::span<const std::string> arguments);
+[[nodiscard]] bool has_switch(std::span<const std::string> arguments, std::string_view name);
 [[nodiscard]] std::string usage_of_flags();
 
 /// Throws Error for a flag, or a variable that looks like ours, that is not known.

@@ -324,6 +324,8 @@ class Server {
   /// Sends the player's whole connection to another server. A client that came with a ticket
   /// follows only if it is given one.
   bool redirect(PlayerId player, const Address& address, std::string_view ticket = {});
+  /// The same for a browser, with a ws:// or wss:// URL. Any other client gets it in Disconnected.
+  bool redirect_to_url(PlayerId player, std::string_view url, std::string_view ticket = {});
 
   [[nodiscard]] bool exists(PlayerId player) const;
   /// Makes the actor the player's own, and their viewpoint. `ActorId{}` ends a possession.

@@ -465,6 +465,13 @@ typedef struct throng_input_progress {
   uint32_t reserved;
 } throng_input_progress;
 
+/// It never grows.
+typedef struct throng_drawn {
+  throng_actor actor;
+  throng_key class_key;
+  throng_pose pose;
+} throng_drawn;
+
 /// A worse network, in each direction.
 typedef struct throng_faults {
   uint32_t struct_size;
@@ -508,6 +515,9 @@ throng_status throng_client_get_previous(throng_client* client, throng_key key, 
 /// An array of throng_actor: all that are here, or those that are or extend `class_key`.
 throng_status throng_client_get_actors(throng_client* client, throng_key class_key,
                                        throng_array* actors);
+/// An array of throng_actor, in the order in which they were added.
+throng_status throng_client_get_subobjects(throng_client* client, throng_actor actor,
+                                           throng_array* subobjects);
 throng_status throng_client_get_actor_info(throng_client* client, throng_actor actor,
                                            throng_actor_info* info);
 throng_status throng_client_get_possessed(throng_client* client, uint32_t seat,
@@ -560,6 +570,9 @@ throng_status throng_client_show_prediction(throng_client* client, throng_actor 
 /// Where to draw such an actor, or any other. THRONG_NOTHING if it has no pose.
 throng_status throng_client_get_predicted_pose(throng_client* client, throng_actor actor,
                                                throng_pose* pose);
+/// An array of throng_drawn: the same for every actor that has a pose, or those of `class_key`.
+throng_status throng_client_get_poses(throng_client* client, throng_key class_key,
+                                      throng_array* poses);
 /// A new number, for the server to give as throng_spawn_options.prediction.
 throng_status throng_client_predict_spawn(throng_client* client, uint32_t* prediction);
 /// The actor that confirms it. THRONG_NOTHING while there is no answer; THRONG_GONE once it is
@@ -802,7 +815,7 @@ throng_status throng_server_hold(throng_server* server, throng_player player);
 throng_status throng_server_approve(throng_server* server, throng_player player);
 throng_status throng_server_refuse(throng_server* server, throng_player player, const char* text);
 throng_status throng_server_kick(throng_server* server, throng_player player, const char* text);
-/// `address` is no host's name. `ticket` may be null.
+/// `address` is no host's name, unless it is a ws:// or wss:// URL. `ticket` may be null.
 throng_status throng_server_redirect(throng_server* server, throng_player player,
                                      const char* address, const char* ticket);
 throng_status throng_server_possess(throng_server* server, throng_player player,

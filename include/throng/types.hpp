@@ -152,7 +152,9 @@ struct std::hash<throng::PlayerId> {
 
 template <>
 struct std::hash<throng::LastingId> {
-  std::size_t operator()(throng::LastingId id) const noexcept { return id.high ^ id.low; }
+  std::size_t operator()(throng::LastingId id) const noexcept {
+    return std::hash<std::uint64_t>()(id.high ^ id.low);
+  }
 };
 
 // These are partial, so that a game's own specialization for one of these ids takes their place.

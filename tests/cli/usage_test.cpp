@@ -20,6 +20,28 @@ void check_refused(const Outcome& outcome, const std::string& advice) {
   CHECK_THAT(outcome.err, Catch::StartsWith("throng: ") && Contains(advice));
 }
 
+TEST_CASE("schema makes identifiers of any names, and says what is wrong with a file") {
+  const ScratchFolder folder;
+  const auto translate = [&](const std::string& classes, const std::string& version = "1") {
+    return run("schema --to csharp " +
+               folder.write("a.json", R"({"game": "3d", "calls": [], "channels": [], "version": )" +
+                                          version + R"(, "classes": [)" + classes + "]}"));
+  };
+  CHECK_THAT(
+      translate(
+          R"({"name": "a b", "fields": [{"name": "a-b", "type": "bool"}, {"name": "é", "type": "double"}]})")
+          .out,
+      Catch::Contains("namespace N3d") && Catch::Contains("[FieldOffset(0)] public bool AB2;") &&
+          Catch::Contains("[FieldOffset(8)] public double N;"));
+  CHECK_THAT(translate("", "2").err, Catch::Contains("a.json: it has version 2"));
+  CHECK_THAT(translate("{").err, Catch::Contains("a.json: it is not what --print-schema writes"));
+  CHECK_THAT(translate(R"({"name": "a", "fields": [{"name": "b", "type": "c"}]})").err,
+             Catch::Contains(R"(there is no type "c")"));
+  CHECK_THAT(translate(R"({"name": "a", "extends": "b", "fields": []})").err,
+             Catch::Contains("not declared"));
+  CHECK_THAT(run("schema " + folder.path("none")).err, Catch::Contains("no such file"));
+}
+
 TEST_CASE("bad usage gives one line that names the fix") {
   const auto [arguments, advice] = GENERATE(table<std::string, std::string>({
       {"", "name a command: serve, bots, bench, check, ticket"},

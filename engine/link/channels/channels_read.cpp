@@ -32,10 +32,10 @@ ReadResult Channels::read_bunch(Frame frame, wire::ByteReader& reader, LinkSink*
 
   std::uint32_t index = 0;
   if (frame == Frame::message_bunch) {
-    if (number >= lanes_.size() || !lanes_[number].options.reliable) {
+    if (number >= lanes_.size() || !lanes_[static_cast<std::size_t>(number)].options.reliable) {
       return ReadResult::malformed;
     }
-    index = lanes_[number].stream;
+    index = lanes_[static_cast<std::size_t>(number)].stream;
   } else if (frame == Frame::actor_bunch) {
     if (number >= (closes_actors_ ? epochs_.size() : max_actor_channels)) {
       return ReadResult::malformed;
@@ -89,7 +89,8 @@ ReadResult Channels::read_unreliable(Frame frame, wire::ByteReader& reader, Link
   if (sink == nullptr) {
     return ReadResult::no_room;
   }
-  if (number >= lanes_.size() || (number != 0 && lanes_[number].options.reliable)) {
+  if (number >= lanes_.size() ||
+      (number != 0 && lanes_[static_cast<std::size_t>(number)].options.reliable)) {
     return ReadResult::malformed;
   }
   const auto lane = static_cast<std::uint32_t>(number);

@@ -25,7 +25,7 @@ struct HostOptions {
   /// A sink in `defaults.config.log` takes the server's lines in place of the host's log.
   Settings defaults{};
   /// `{argv + 1, argv + argc}`: --config, --listen, --admin, --record and --set. With --help, the
-  /// Host prints those and ends the process.
+  /// Host prints those, and with --print-schema the schema as JSON, and ends the process.
   std::vector<std::string> arguments{};
   /// Shut down on SIGINT and SIGTERM, and reload on SIGHUP. Only one Host of a process may do so
   /// at a time.

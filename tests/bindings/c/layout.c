@@ -12,6 +12,7 @@ HAS_SIZE(throng_actor, 12);
 HAS_SIZE(throng_player, 8);
 HAS_SIZE(throng_lasting_id, 16);
 HAS_SIZE(throng_found, 32);
+HAS_SIZE(throng_drawn, 44);
 HAS_SIZE(throng_pose, 28);
 HAS_SIZE(throng_bytes, 16);
 HAS_SIZE(throng_array, 16);

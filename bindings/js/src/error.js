@@ -1,0 +1,11 @@
+export class ThrongError extends Error {
+  /**
+   * @param {string} reason A word to act on, such as "unreachable" or "ticket_expired".
+   * @param {string} text
+   */
+  constructor(reason, text) {
+    super(text ? `${reason}: ${text}` : reason);
+    this.name = "ThrongError";
+    this.reason = reason;
+  }
+}
