@@ -144,7 +144,8 @@ throng_status throng_client_place(throng_client* client, uint64_t placed_key, th
     if (self.core.world() == nullptr) {
       refuse("a level's actors are placed after its THRONG_EVENT_LOAD_LEVEL");
     }
-    if (placed_key == 0 || !self.core.world()->level().place(placed_key, layout.object, object)) {
+    if (placed_key == 0 ||
+        !self.core.world()->level().place(placed_key, layout.object, object, layout.local)) {
       refuse("placed_key " + std::to_string(placed_key) + " is 0 or in use");
     }
   });

@@ -5,11 +5,11 @@
 namespace outpost {
 
 template <class Kind>
-throng::ActorId Bot::nearest() {
+throng::ActorId Bot::nearest(Vec3 from) {
   throng::ActorId best;
   float least = std::numeric_limits<float>::max();
   for (const throng::ActorId actor : player_.client().actors<Kind>()) {
-    if (const float way = distance(here_, player_.drawn_at(actor));
+    if (const float way = distance(from, player_.drawn_at(actor));
         way < least && actor != player_.hero()) {
       best = actor;
       least = way;
@@ -19,27 +19,31 @@ throng::ActorId Bot::nearest() {
 }
 
 Wish Bot::act() {
+  if (idle_ticks_ != 0) {
+    --idle_ticks_;
+    return {};
+  }
   ++ticks_;
   here_ = player_.drawn_at(player_.hero());
   if (trade_ == Trade::woodcutter) {
     const bool is_laden = player_.client().get<Hero>(player_.hero())->wood == bag_size;
-    return go_and_use(is_laden ? nearest<Chest>() : nearest<Tree>());
+    return go_and_use(is_laden ? nearest<Chest>(here_) : nearest<Tree>(corner_));
   }
   return trade_ == Trade::delver ? delve() : trade_ == Trade::driver ? ride() : hunt();
 }
 
 Wish Bot::delve() {
   const throng::Client& client = player_.client();
-  const throng::ActorId chest = nearest<Chest>();
+  const throng::ActorId chest = nearest<Chest>(here_);
   const bool is_in_cave = client.owns(chest);
   const bool has_wood = client.get<Hero>(player_.hero())->wood > 0;
-  return go_and_use(is_in_cave == has_wood ? nearest<Gate>() : chest);
+  return go_and_use(is_in_cave == has_wood ? nearest<Gate>(here_) : chest);
 }
 
 Wish Bot::ride() {
   const throng::ActorId cart = player_.client().parent(player_.hero());
   if (!cart) {
-    return go_and_use(nearest<Cart>());
+    return go_and_use(nearest<Cart>(here_));
   }
   if (ticks_ % (20 * ticks_per_second) == 0) {
     player_.client().call(cart, Use{});
@@ -48,7 +52,7 @@ Wish Bot::ride() {
 }
 
 Wish Bot::hunt() {
-  const throng::ActorId prey = nearest<Hero>();
+  const throng::ActorId prey = nearest<Hero>(here_);
   return {.move = ahead({}, static_cast<float>(ticks_ % 360), 1),
           .aim = bearing(here_, player_.drawn_at(prey)),
           .shoot = prey && ticks_ % (3 * ticks_per_second) == 0};

@@ -1,7 +1,6 @@
 #include "game.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace outpost {
 
@@ -207,8 +206,8 @@ void Game::move_arrow(ActorId arrow) {
       victim.health -= 20;
       if (victim.health <= 0) {
         victim.health = full_health;
-        server_.broadcast(News{victim.name + " was knocked out, and dropped " +
-                               std::to_string(std::exchange(victim.wood, 0)) + " wood"});
+        victim.wood = 0;
+        server_.broadcast(News{victim.name + " was knocked out"});
       }
       server_.destroy(arrow);
       return;

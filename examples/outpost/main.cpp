@@ -80,7 +80,7 @@ void run(const Options& options) {
   for (std::uint32_t number = 0; number < options.bots; ++number) {
     bots.emplace_back(server.local_client({.game_version = 2, .keeper_thread = false},
                                           {.name = bot_name(number)}),
-                      static_cast<outpost::Bot::Trade>(number % 4));
+                      static_cast<outpost::Bot::Trade>(number % 4), number);
   }
   report(server);
   for (std::uint64_t ticks = 1; host.begin_tick(); ++ticks) {

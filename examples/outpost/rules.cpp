@@ -72,7 +72,7 @@ throng::Schema make_schema() {
 // A spiral, as of a sunflower's seeds, round a clearing.
 Tree tree_at(std::uint64_t key) {
   const float degrees = static_cast<float>(key * 13751 % 36000) / 100;
-  return {.position = ahead(camp, degrees, std::sqrt(400 + (30 * static_cast<float>(key))))};
+  return {.position = ahead(camp, degrees, std::sqrt(260 + (14 * static_cast<float>(key))))};
 }
 
 void walk(Hero& hero, const Controls& controls) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -39,11 +40,16 @@ class ByteStream {
 
   [[nodiscard]] executor_type get_executor() noexcept { return socket_.get_executor(); }
   [[nodiscard]] Socket& next_layer() { return socket_; }
+  /// `hook` may close the socket.
+  void before_each_read(std::function<void()> hook) { before_read_ = std::move(hook); }
   /// Null for plain TCP.
   [[nodiscard]] Tls* tls() { return tls_.get(); }
 
   template <class Buffers, class Handler>
   void async_read_some(const Buffers& buffers, Handler&& handler) {
+    if (before_read_) {
+      before_read_();
+    }
     tls_ ? tls_->async_read_some(buffers, std::forward<Handler>(handler))
          : socket_.async_read_some(buffers, std::forward<Handler>(handler));
   }
@@ -57,6 +63,7 @@ class ByteStream {
   Socket socket_;
   std::unique_ptr<Tls> tls_;
   TlsContext context_;
+  std::function<void()> before_read_;
 };
 
 /// Beast calls this after the close frames. The link has its own close, so nothing is waited for.

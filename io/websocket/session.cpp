@@ -63,7 +63,9 @@ void Session::answer_request() {
     refuse("403 Forbidden",
            "websocket.origins lacks \"" + std::string(origin->value().substr(0, 200)) + '"');
   } else {
-    stream().control_callback([this](auto... /*frame*/) { count_frame(); });
+    stream().control_callback([this](auto... /*frame*/) { count(frames_); });
+    // Beast tells of no empty fragment, so those are bounded by the reads that bring them.
+    stream().next_layer().before_each_read([this] { count(reads_); });
     stream().async_accept(request, then([this] {
                             request_.reset();
                             deadline_ = shared_.clock.now() + linkless_timeout;
@@ -89,21 +91,21 @@ void Session::prolong(Time now) {
 }
 
 void Session::begin_second(Time now) {
-  frames_ = 0;
+  frames_ = reads_ = 0;
   if (now > deadline_) {
     close(has_had_link_ ? "" : is_open() ? "it did not log in" : "its handshake took too long");
   }
 }
 
-bool Session::count_frame() {
-  if (++frames_ > shared_.frames_per_second) {
+bool Session::count(std::uint32_t& so_far) {
+  if (++so_far > shared_.frames_per_second) {
     close("it sent far more than limits.client_packets_per_second");
   }
   return !is_closed();
 }
 
 void Session::on_datagram(std::span<const std::byte> bytes) {
-  if (count_frame()) {
+  if (count(frames_)) {
     shared_.deliver({path_, bytes});
     read();
   }

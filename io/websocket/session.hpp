@@ -55,7 +55,7 @@ class Session final : public Channel {
   void answer_request();
   void refuse(std::string_view status, const std::string& reason);
   /// False once there have been too many.
-  bool count_frame();
+  bool count(std::uint32_t& so_far);
   void on_datagram(std::span<const std::byte> bytes) override;
   void on_closed(std::string_view fault) override;
 
@@ -64,7 +64,8 @@ class Session final : public Channel {
   Path path_;
   Time deadline_;
   bool has_had_link_ = false;
-  std::uint32_t frames_ = 0;  ///< In this second.
+  std::uint32_t frames_ = 0;  ///< In this second, as is the next.
+  std::uint32_t reads_ = 0;
   std::unique_ptr<Request> request_ = std::make_unique<Request>();
 };
 

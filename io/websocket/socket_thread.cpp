@@ -53,7 +53,9 @@ void SocketThread::run() {
     }
   };
   for (std::uint64_t done = 0; !finishing_;) {
-    context_.run_one();
+    if (drains_asked_ == done) {
+      context_.run_one();
+    }
     if (const std::uint64_t asked = drains_asked_; asked != done) {
       run_ready();
       const std::scoped_lock lock(mutex_);

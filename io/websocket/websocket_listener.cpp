@@ -36,6 +36,8 @@ class WebSocketListener final : public Listener {
       acceptor_.bind(to_endpoint(wanted));
       acceptor_.listen();
       acceptor_.non_blocking(true);
+      // Otherwise Asio would wait for the next caller.
+      acceptor_.set_option(asio::socket_base::enable_connection_aborted(true));
       address_ = from_endpoint(acceptor_.local_endpoint());
     } catch (const boost::system::system_error& error) {
       throw Error("websocket.listen: cannot listen on " + wanted.to_string() + ": " +
@@ -124,6 +126,9 @@ class WebSocketListener final : public Listener {
           error == asio::error::would_block) {
         await_sockets();
         return;
+      }
+      if (error == asio::error::connection_aborted) {
+        continue;
       }
       if (error) {
         accept_problem_ =

@@ -1,4 +1,4 @@
-// Hosts the outpost for up to five minutes, and plays in it over UDP as a woodcutter. It prints
+// Hosts the outpost for up to ten minutes, and plays in it over UDP as a woodcutter. It prints
 // "saw NAME move" for each hero that this client has seen walk. It takes a Host's flags. A player
 // whose name is a ws:// URL is redirected there.
 #include <iostream>
@@ -18,7 +18,7 @@ int main(int argc, char** argv) try {
   client.connect(server.address(), {.name = "witness"});
   outpost::Bot bot(std::move(client), outpost::Bot::Trade::woodcutter);
   std::set<std::string> seen;
-  while (server.tick() < 9000 && host.begin_tick()) {
+  while (server.tick() < 18'000 && host.begin_tick()) {
     game.tick();
     for (const throng::PlayerId player : server.players()) {
       if (const std::string id = server.user_id(player);

@@ -224,8 +224,11 @@ namespace {}
         value.contains("custom_name") ? ", " + csharp_literal(value.at("custom_name")) : "");
   }
 
-  Identifiers names_{
-      {"Throng", "System", "GameSchema", "StructLayout", "LayoutKind", "FieldOffset"}};
+  Identifiers names_{{"Throng", "System", "GameSchema", "StructLayout", "LayoutKind", "FieldOffset",
+                      // These are the package's own, and a game uses both namespaces.
+                      "Actor", "Player", "Event", "Pose", "Client", "Server", "Schema", "Status",
+                      "Bytes", "Flag", "Container", "Audience", "Search", "Found", "Vec3", "Quat",
+                      "Viewpoint", "Notify", "Tickets"}};
   std::map<std::string, Record> classes_;
   std::string structs_;
   std::string statements_;

@@ -4,7 +4,7 @@ namespace Throng
 {
     /// <summary>
     /// One connection and its copy of the world. In each frame call Update(), and then Poll() until
-    /// it gives false. A span that it gives lasts until the next Update(). One thread uses it at a time.
+    /// it gives false. Items that it gives last until the next Update(). One thread uses it at a time.
     /// </summary>
     public sealed unsafe class Client : IDisposable
     {
@@ -79,14 +79,14 @@ namespace Throng
             return found;
         }
 
-        public ReadOnlySpan<Actor> Actors()
+        public Items<Actor> Actors()
         {
             RawItems items;
             Native.throng_client_get_actors(Handle, 0, &items).Check();
             return items.As<Actor>();
         }
 
-        public ReadOnlySpan<Actor> Actors<T>() where T : unmanaged
+        public Items<Actor> Actors<T>() where T : unmanaged
         {
             RawItems items;
             Native.throng_client_get_actors(Handle, Schema.Key<T>(), &items).Check();
@@ -129,21 +129,21 @@ namespace Throng
             return found;
         }
 
-        public ReadOnlySpan<Drawn> Poses()
+        public Items<Drawn> Poses()
         {
             RawItems items;
             Native.throng_client_get_poses(Handle, 0, &items).Check();
             return items.As<Drawn>();
         }
 
-        public ReadOnlySpan<Drawn> Poses<T>() where T : unmanaged
+        public Items<Drawn> Poses<T>() where T : unmanaged
         {
             RawItems items;
             Native.throng_client_get_poses(Handle, Schema.Key<T>(), &items).Check();
             return items.As<Drawn>();
         }
 
-        public ReadOnlySpan<Actor> Subobjects(Actor actor)
+        public Items<Actor> Subobjects(Actor actor)
         {
             RawItems items;
             Native.throng_client_get_subobjects(Handle, actor, &items).Check();
@@ -170,7 +170,7 @@ namespace Throng
 
         public Status Send(string channel, ReadOnlySpan<byte> bytes)
         {
-            fixed (byte* data = bytes)
+            fixed (byte* data = &bytes.First())
             {
                 return Native.throng_client_send(
                     Handle, Schema.Channel(channel), data, (ulong)bytes.Length).Queued();

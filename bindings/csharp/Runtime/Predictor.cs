@@ -4,9 +4,9 @@ namespace Throng
     public delegate void StepFunction<TState, TInput>(ref TState state, in TInput input);
 
     /// <summary>
-    /// Runs the actor that a seat possesses ahead of the server, while that is a TState. In each
+    /// Runs the actor that a seat possesses ahead of the server, while its class is TState. In each
     /// frame, after polling, call Reconcile(), and then Send() while IsDue. Draw it at
-    /// Client.TryGetPose(). Only numbers and ids are predicted: do not read its texts or arrays here.
+    /// Client.TryGetPose(). Only numbers and ids are predicted: its texts and arrays are empty here.
     /// </summary>
     public sealed unsafe class Predictor<TState, TInput>
         where TState : unmanaged where TInput : unmanaged
@@ -75,6 +75,7 @@ namespace Throng
             ulong sent = Follow().Sent;
             if (status == Status.Ok && isActive)
             {
+                input = client.Schema.WithoutPointers(input);
                 forgotten = count == MostPending ? Settle() : forgotten;
                 pending[(first + count++) % MostPending] = (sent, input, Advance(input));
                 Show(0);
@@ -88,8 +89,9 @@ namespace Throng
             if (progress.Actor != actor)
             {
                 actor = progress.Actor;
-                isActive = client.TryGet(actor, out settled);
-                previous = current = settled;
+                isActive = client.TryGet(actor, out settled) && client.TryGetInfo(actor, out var info)
+                    && info.ClassKey == client.Schema.Key<TState>();
+                previous = current = settled = client.Schema.WithoutPointers(settled);
                 (count, forgotten) = (0, 0);
             }
             return progress;

@@ -15,6 +15,9 @@ namespace Throng
         private readonly Dictionary<uint, string> names = new();
         private readonly Dictionary<uint, uint> bases = new();
 
+        /// <summary>By key: the offsets of the texts and arrays in a struct.</summary>
+        private readonly Dictionary<uint, List<int>> pointers = new() { [0] = new() };
+
         public Schema(string game) => Native.throng_schema_create(game, out Handle).Check();
 
         public void Dispose() => Handle.Dispose();
@@ -55,6 +58,7 @@ namespace Throng
             Native.throng_schema_add_class(Handle, name, (ulong)sizeof(T), &options, &key).Check();
             Remember<T>(key, name);
             bases[key] = options.Base;
+            pointers[key].AddRange(pointers[options.Base]);
         }
 
         public void AddCall<T>(string name, CallOptions options = default) where T : unmanaged
@@ -89,6 +93,10 @@ namespace Throng
             Native.throng_schema_add_field(
                 Handle, Key<T>(), name, (uint)type, (ulong)offset, &options, &key).Check();
             names[key] = name;
+            bool points = options.Container != Container.Single
+                || type is FieldType.String or FieldType.Bytes or FieldType.Custom;
+            pointers[Key<T>()].AddRange(points ? new List<int> { offset }
+                : pointers[options.Structure].ConvertAll(inner => offset + inner));
         }
 
         public void AddChannel(string name, ChannelOptions options = default)
@@ -109,8 +117,19 @@ namespace Throng
         public void SetCallFromViewers<T>() where T : unmanaged =>
             Native.throng_schema_set_call_from_viewers(Handle, Key<T>()).Check();
 
+        /// <summary>With empty texts and arrays, so that it can be kept beyond the frame.</summary>
+        internal T WithoutPointers<T>(T value) where T : unmanaged
+        {
+            foreach (int offset in pointers[Key<T>()])
+            {
+                *(Bytes*)((byte*)&value + offset) = default;
+            }
+            return value;
+        }
+
         private void Remember<T>(uint key, string name)
         {
+            pointers[key] = new();
             keys.Add(typeof(T), key);
             names[key] = name;
         }

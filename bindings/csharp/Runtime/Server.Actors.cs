@@ -42,7 +42,7 @@ namespace Throng
             return found;
         }
 
-        public ReadOnlySpan<Found> Search(Search search)
+        public Items<Found> Search(Search search)
         {
             RawItems items;
             search.StructSize = (uint)sizeof(Search);
@@ -77,21 +77,21 @@ namespace Throng
             return found;
         }
 
-        public ReadOnlySpan<Actor> Actors()
+        public Items<Actor> Actors()
         {
             RawItems items;
             Native.throng_server_get_actors(Handle, 0, &items).Check();
             return items.As<Actor>();
         }
 
-        public ReadOnlySpan<Actor> Actors<T>() where T : unmanaged
+        public Items<Actor> Actors<T>() where T : unmanaged
         {
             RawItems items;
             Native.throng_server_get_actors(Handle, Schema.Key<T>(), &items).Check();
             return items.As<Actor>();
         }
 
-        public ReadOnlySpan<Actor> Related(Actor actor, Relation relation)
+        public Items<Actor> Related(Actor actor, Relation relation)
         {
             RawItems items;
             Native.throng_server_get_related(Handle, actor, (uint)relation, &items).Check();

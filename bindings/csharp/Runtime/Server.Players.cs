@@ -10,7 +10,7 @@ namespace Throng
 
         public Status Send(Player player, string channel, ReadOnlySpan<byte> bytes)
         {
-            fixed (byte* data = bytes)
+            fixed (byte* data = &bytes.First())
             {
                 return Native.throng_server_send(
                     Handle, player, Schema.Channel(channel), data, (ulong)bytes.Length).Queued();
@@ -19,7 +19,7 @@ namespace Throng
 
         public void SetGroups(Player player, ReadOnlySpan<uint> groups)
         {
-            fixed (uint* first = groups)
+            fixed (uint* first = &groups.First())
             {
                 Native.throng_server_set_player_groups(Handle, player, first, (ulong)groups.Length).Check();
             }
@@ -27,7 +27,7 @@ namespace Throng
 
         public void SetViewpoints(Player player, ReadOnlySpan<Viewpoint> viewpoints)
         {
-            fixed (Viewpoint* first = Scratch.Items(viewpoints).Span)
+            fixed (Viewpoint* first = &Scratch.Items(viewpoints).Span.First())
             {
                 for (int index = 0; index < viewpoints.Length; ++index)
                 {
@@ -37,14 +37,14 @@ namespace Throng
             }
         }
 
-        public ReadOnlySpan<Player> Players()
+        public Items<Player> Players()
         {
             RawItems items;
             Native.throng_server_get_players(Handle, &items).Check();
             return items.As<Player>();
         }
 
-        public ReadOnlySpan<Actor> OwnedBy(Player player)
+        public Items<Actor> OwnedBy(Player player)
         {
             RawItems items;
             Native.throng_server_get_owned(Handle, player, &items).Check();

@@ -4,7 +4,7 @@ namespace Throng
 {
     /// <summary>
     /// The authoritative world, with all that a C++ Host has. While BeginTick() gives true, Poll(),
-    /// play, and EndTick(). A span that it gives lasts until the next BeginTick(). Linux only.
+    /// play, and EndTick(). Items that it gives last until the next BeginTick(). Linux only.
     /// </summary>
     public sealed unsafe partial class Server : IDisposable
     {
@@ -55,7 +55,7 @@ namespace Throng
 
         public void Travel(string level, ReadOnlySpan<Actor> keep = default)
         {
-            fixed (Actor* kept = keep)
+            fixed (Actor* kept = &keep.First())
             {
                 Native.throng_server_travel(Handle, level, kept, (ulong)keep.Length).Check();
             }
@@ -77,7 +77,7 @@ namespace Throng
         public Bytes Save(ReadOnlySpan<Actor> actors, bool destroy = false)
         {
             Bytes saved;
-            fixed (Actor* first = actors)
+            fixed (Actor* first = &actors.First())
             {
                 Native.throng_server_save(
                     Handle, first, (ulong)actors.Length, destroy ? 1u : 0u, &saved).Check();
@@ -88,7 +88,7 @@ namespace Throng
         public Restored Restore(ReadOnlySpan<byte> saved, Player owner = default)
         {
             var restored = new Restored { StructSize = (uint)sizeof(Restored) };
-            fixed (byte* data = saved)
+            fixed (byte* data = &saved.First())
             {
                 Native.throng_server_restore(Handle, data, (ulong)saved.Length, owner, &restored).Check();
             }

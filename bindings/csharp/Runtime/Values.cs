@@ -29,9 +29,29 @@ namespace Throng
 
         public int Count => (int)count;
         public ReadOnlySpan<T> Span => new((void*)first, Count);
-        public ref readonly T this[int index] => ref Span[index];
+        public T this[int index] => (uint)index < count ? ((T*)first)[index]
+            : throw new ArgumentOutOfRangeException(nameof(index));
 
-        public ReadOnlySpan<T>.Enumerator GetEnumerator() => Span.GetEnumerator();
+        public Enumerator GetEnumerator() => new(this);
+
+        public struct Enumerator
+        {
+            private readonly Items<T> items;
+            private int next;
+
+            internal Enumerator(Items<T> items) => (this.items, next) = (items, 0);
+
+            public readonly T Current => items[next - 1];
+
+            public bool MoveNext() => next++ < items.Count;
+        }
+    }
+
+    // Mono 6.8 lacks the members of ReadOnlySpan that give a reference, so the package uses none.
+    internal static class Spans
+    {
+        internal static ref T First<T>(this ReadOnlySpan<T> span) =>
+            ref MemoryMarshal.GetReference(span);
     }
 
     /// <summary>Text or bytes, which last as <see cref="Items{T}"/> do.</summary>
@@ -50,12 +70,12 @@ namespace Throng
     }
 
     [StructLayout(LayoutKind.Sequential)]
-    internal unsafe struct RawItems
+    internal struct RawItems
     {
         internal IntPtr First;
         internal ulong Count;
 
-        internal readonly ReadOnlySpan<T> As<T>() where T : unmanaged => new((void*)First, (int)Count);
+        internal readonly Items<T> As<T>() where T : unmanaged => new(First, (int)Count);
     }
 
     public struct Vec3Double

@@ -259,7 +259,8 @@ export class Client {
   }
 
   get state() {
-    return STATES[this.#ask(structs.clientInfo, "get_info", () => []).state];
+    const { state } = this.#ask(structs.clientInfo, "get_info", () => []);
+    return this.#connection.isDialling ? "connecting" : STATES[state];
   }
 
   /** Both times are in ticks.

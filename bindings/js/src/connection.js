@@ -68,7 +68,8 @@ export class Connection {
    */
   connect(url, login) {
     if (this.#socket) {
-      return Promise.reject(new ThrongError("refused", "this client has a connection"));
+      return Promise.reject(new ThrongError("refused",
+        'this client has a connection; disconnect(), and wait for "disconnect"'));
     }
     return new Promise((resolve, reject) => {
       this.#joining = { resolve, reject };
@@ -98,6 +99,10 @@ export class Connection {
     }
     this.#timer = setInterval(() => this.#keepAlive(), IDLE_MS);
     this.update();
+  }
+
+  get isDialling() {
+    return this.#socket !== undefined && this.#timer === undefined;
   }
 
   /** @param {string} text */
@@ -231,7 +236,14 @@ export class Connection {
   /** @param {string} name @param {object} body */
   #emit(name, body) {
     for (const listener of [...(this.#listeners.get(name) ?? [])]) {
-      listener(body);
+      try {
+        listener(body);
+      } catch (error) {
+        // It is reported as uncaught, but does not unwind through the socket.
+        queueMicrotask(() => {
+          throw error;
+        });
+      }
     }
   }
 }

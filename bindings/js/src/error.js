@@ -9,3 +9,14 @@ export class ThrongError extends Error {
     this.reason = reason;
   }
 }
+
+/**
+ * @param {boolean} holds
+ * @param {string} wanted
+ * @param {unknown} given
+ */
+export function expect(holds, wanted, given) {
+  if (!holds) {
+    throw new ThrongError("refused", `${String(given)} is not ${wanted}`);
+  }
+}

@@ -1,5 +1,5 @@
 // How JavaScript's values lie in the module's memory.
-import { ThrongError } from "./error.js";
+import { ThrongError, expect } from "./error.js";
 
 /** @typedef {import("./native.js").Native} Native */
 /**
@@ -24,7 +24,12 @@ function number(kind, size) {
     size,
     alignment: size,
     read: (native, at) => get.call(native.view, at, true),
-    write: (native, at, value) => set.call(native.view, at, convert(value), true),
+    write(native, at, value) {
+      expect(typeof value !== "string" && typeof value !== "object", "a number", value);
+      set.call(native.view, at, convert(value), true);
+      const fits = kind.startsWith("Float") || get.call(native.view, at, true) === convert(value);
+      expect(fits, `a whole number that fits ${kind}`, value);
+    },
   };
 }
 
@@ -65,9 +70,11 @@ export function struct(own, base) {
     read: (native, at) => Object.fromEntries(
       members.map(({ name, layout, offset }) => [name, layout.read(native, at + offset)])),
     write(native, at, value) {
+      expect(typeof value === "object" && !(Symbol.iterator in value), "an object", value);
       for (const { name, layout, offset } of members) {
-        if (Object.hasOwn(value, name) && value[name] !== undefined) {
-          layout.write(native, at + offset, value[name]);
+        const member = value[name] ?? undefined;
+        if (member !== undefined && member !== Reflect.get(Object.prototype, name)) {
+          layout.write(native, at + offset, member);
         }
       }
     },
@@ -123,6 +130,7 @@ export function array(item) {
     ({ at, size }, native) =>
       Array.from({ length: size }, (_, index) => item.read(native, at + index * item.size)),
     (/** @type {any[]} */ values, native) => {
+      expect(typeof values.length === "number", "an array", values);
       const at = native.allocate(values.length * item.size);
       values.forEach((value, index) => item.write(native, at + index * item.size, value));
       return { at, size: values.length };

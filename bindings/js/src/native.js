@@ -1,5 +1,5 @@
 // One instance of the WebAssembly module, whose exports are the C API.
-import { ThrongError } from "./error.js";
+import { ThrongError, expect } from "./error.js";
 
 const STATUSES = ["ok", "", "gone", "too_large", "queue_full", "not_owner", "unsupported"];
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
@@ -109,6 +109,7 @@ export class Native {
   /** A copy with a 0 after it, as allocate() gives. @param {string | Uint8Array} value */
   copy(value) {
     const bytes = typeof value === "string" ? encoder.encode(value) : value;
+    expect(bytes instanceof Uint8Array, "a string or a Uint8Array", value);
     const at = this.allocate(bytes.length);
     this.bytes(at, bytes.length).set(bytes);
     return { at, size: bytes.length };

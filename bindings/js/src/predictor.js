@@ -110,11 +110,14 @@ export class Predictor {
     native.check(native.exports.throng_client_get_input_progress(handle, 0, at));
     const progress = structs.inputProgress.read(native, at);
     if (progress.actor !== this.#actor) {
-      const stateAs = (/** @type {{name: string}} */ { name }) =>
-        this.#client.get(progress.actor, name);
+      const name = this.#client.info(progress.actor)?.className;
       this.#actor = progress.actor;
-      this.#entry = [...this.#steps.keys()].find(stateAs);
-      this.#settled = this.#previous = this.#current = this.#entry && stateAs(this.#entry);
+      this.#entry = name === undefined ? name : this.#connection.catalogue.find("class", name);
+      while (this.#entry && !this.#steps.has(this.#entry)) {
+        this.#entry = this.#entry.base;
+      }
+      this.#settled = this.#entry && this.#client.get(progress.actor, this.#entry.name);
+      this.#previous = this.#current = this.#settled;
       this.#pending = [];
       this.#forgotten = 0n;
     }

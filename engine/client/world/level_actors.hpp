@@ -16,12 +16,17 @@ class LevelActors {
   struct Entry {
     const schema::ObjectType* type = nullptr;
     schema::Object object{};
+    /// Set where no C++ type tells the class: the server's layout has a copy of `type`.
+    ClassId class_id{};
     ActorId actor{};  ///< The last that has spawned for it.
   };
 
   /// False if the key is in use. `type` outlives this.
-  [[nodiscard]] bool place(std::uint64_t key, const schema::ObjectType& type, const void* state) {
-    return entries_.try_emplace(key, Entry{.type = &type, .object = schema::Object(type, state)})
+  [[nodiscard]] bool place(std::uint64_t key, const schema::ObjectType& type, const void* state,
+                           ClassId class_id = {}) {
+    return entries_
+        .try_emplace(
+            key, Entry{.type = &type, .object = schema::Object(type, state), .class_id = class_id})
         .second;
   }
   /// For a key that find() has.

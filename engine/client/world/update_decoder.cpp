@@ -114,7 +114,8 @@ bool UpdateDecoder::create_replica(Replica& replica, const protocol::SpawnHead& 
   std::string problem;
   if (!layout.local) {
     problem = "the client has no class \"" + layout.name + '"';
-  } else if (is_placed && (placed == nullptr || !same_type(*placed->type, layout.object))) {
+  } else if (is_placed && (placed == nullptr || (placed->class_id != layout.local &&
+                                                 !same_type(*placed->type, layout.object)))) {
     problem = "the client's level has no \"" + layout.name + "\" with key " +
               std::to_string(spawn.placed_key);
   }

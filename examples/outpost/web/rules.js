@@ -24,7 +24,7 @@ export const ahead = (from, degrees, metres) => ({
 
 /** @param {number} key */
 export const treeAt = (key) => ({
-  position: ahead({ x: 0, y: 0, z: 0 }, ((key * 13751) % 36000) / 100, Math.sqrt(400 + 30 * key)),
+  position: ahead({ x: 0, y: 0, z: 0 }, ((key * 13751) % 36000) / 100, Math.sqrt(260 + 14 * key)),
   wood: 3,
 });
 

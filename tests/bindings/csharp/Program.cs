@@ -1,5 +1,7 @@
 using System;
 using System.Diagnostics;
+using System.Net;
+using System.Net.Sockets;
 using System.Threading;
 using Outpost;
 using Throng;
@@ -153,6 +155,7 @@ internal static class Program
         Actor own = client.Possessed();
         Check(client.TryGet(own, out Hero sent) && sent.Name.ToString() == "zoë", "it has its name");
         Check(predictor.State?.Position.X > sent.Position.X + 0.3, "it is ahead of the server");
+        Check(predictor.State?.Name.ToString() == "", "a predictor keeps no pointer");
         Check(!client.TryGet(own, out Cart _), "it is no cart");
         Check(client.TryGetPose(own, out var pose)
             && Math.Abs(client.Poses<Chest>()[0].Pose.Position.X - pose.Position.X) < 0.01,
@@ -166,7 +169,7 @@ internal static class Program
         var sphere = new Search { From = truth.Position, Radius = 99, ClassKey = schema.Key<Hero>() };
         Check(server.Search(sphere)[0].Actor == own, "a search finds it");
         var restored = server.Restore(server.Save(new[] { own }, destroy: true).Span);
-        Check(restored.Actors.Count == 2 && server.Actors().Length == 2, "it is restored");
+        Check(restored.Actors.Count == 2 && server.Actors().Count == 2, "it is restored");
     }
 
     private static void NamesEachCause()
@@ -212,10 +215,8 @@ internal static class Program
         Check(Outcome(address, Ticket(Tickets.GenerateKey())).StartsWith("TicketInvalid: the",
             StringComparison.Ordinal), "a stranger's ticket");
         Check(Outcome(address, Ticket(key)).Contains("ServerStopped"), "a server that stops");
-        while (!server.IsStopped)
-        {
-            RunTick(server);
-        }
-        Check(Outcome(address, null, 0.2) == $"Unreachable: no answer from {address}", "no server");
+        using var deaf = new UdpClient(new IPEndPoint(IPAddress.Loopback, 0));
+        string silent = $"{deaf.Client.LocalEndPoint}";
+        Check(Outcome(silent, null, 0.2) == $"Unreachable: no answer from {silent}", "no server");
     }
 }

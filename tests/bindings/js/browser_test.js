@@ -44,6 +44,7 @@ test("Chromium and a C++ client see each other move over wss, with no correction
   await until(async () => Math.abs((await other()).x - start.x) > 2);
   await tab.waitForFunction(() => player.client.get(player.hero, "hero").position.y > 5);
   assert.equal(await tab.evaluate(() => player.corrections), 0);
+  assert.ok(await tab.evaluate(() => player.client.actors("tree").length > 50));
   assert.deepEqual(errors, []);
 });
 

@@ -52,6 +52,16 @@ test("a wrong address, a bad ticket and a server that goes away each name the ca
   assert.throws(() => client.on("spawned", () => {}), /no event "spawned"/);
 });
 
+test("values may have getters, and one of the wrong kind is refused", async (t) => {
+  const { client } = await makeClient(t);
+  const send = (input) => () => client.sendInput("controls", input);
+  assert.throws(send({ move: [1, 2, 3] }), /is not an object/);
+  assert.throws(send({ arrow: -1 }), /-1 is not a whole number that fits Uint32/);
+  assert.throws(send({ move: Object.create({ get x() { return "1"; } }) }), /1 is not a number/);
+  assert.throws(() => client.send("queue", new Float32Array(1)), /not a string or a Uint8Array/);
+  assert.equal(send({ move: null })(), "gone");
+});
+
 test("a client that gets no frames and no timers stays, and stays current", async (t) => {
   const { url } = await serve(t, ["connection.timeout_seconds=3", "connection.resume_seconds=0"]);
   const { client, heard } = await makeClient(t);

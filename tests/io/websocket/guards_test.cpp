@@ -94,6 +94,16 @@ TEST_CASE("a WebSocket that breaks a rule is closed, and the players go on", "[t
     CHECK(caller.upgrade("Cookie: " + std::string(20'000, 'x') + "\r\n").empty());
     cause = "header limit";
   }
+  SECTION("endless empty fragments") {
+    REQUIRE_THAT(caller.upgrade(), Contains("101"));
+    std::string fragments(std::size_t{6} * 400'000, '\0');
+    for (std::size_t index = 1; index < fragments.size(); index += 6) {
+      fragments[index] = '\x80';
+    }
+    fragments[0] = 2;
+    caller.say(fragments);
+    cause = "far more";
+  }
   SECTION("frames") {
     REQUIRE_THAT(caller.upgrade(), Contains("101"));
     const auto [opcode, size, count, text] =
