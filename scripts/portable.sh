@@ -10,7 +10,8 @@ portable_files() {
   local found before=
   found=$({
     find include bindings/c engine/{wire,schema,link,protocol,client} io \
-      \( -name '*.h' -o -name '*.[ch]pp' \) ! -path 'bindings/c/server*' ! -path 'io/*.hpp' |
+      \( -name '*.h' -o -name '*.[ch]pp' \) ! -path 'bindings/c/server*' ! -path 'io/*.hpp' \
+      ! -path 'io/websocket/*' |
       grep -vxFf <(server_sources)
   } | sort -u)
   while [[ $found != "$before" ]]; do

@@ -33,7 +33,7 @@ void Channel::open() {
 void Channel::close(std::string_view fault) {
   if (std::exchange(stage_, Stage::closed) != Stage::closed) {
     ErrorCode ignored;
-    static_cast<void>(stream_.next_layer().next_layer().close(ignored));
+    stream_.next_layer().next_layer().close(ignored);  // NOLINT(bugprone-unused-return-value)
     on_closed(fault);
   }
 }

@@ -38,7 +38,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
   [[nodiscard]] Stream& stream() { return stream_; }
   /// A handler that closes the channel on an error, and otherwise calls `next()`.
   template <class Next>
-  [[nodiscard]] auto then(Next next) {
+  [[nodiscard]] auto then(const Next& next) {
     return [self = shared_from_this(), next](ErrorCode error, auto... /*size*/) {
       error || self->is_closed() ? self->close(error.message()) : next();
     };

@@ -18,7 +18,10 @@ async function makeClient(t, options = {}) {
     client.on(name, () => heard.push(name));
   }
   client.on("disconnect", ({ reason }) => heard.push(reason));
-  t.after(() => client.disconnect());
+  t.after(() => {
+    client.disconnect();
+    return until(() => client.state === "disconnected", () => client.update());
+  });
   return { client, heard };
 }
 
