@@ -199,4 +199,5 @@ std::shared_ptr<throng::io::Listener> throng::io::open_websocket_listener(
 
 /// A weak reference alone would not bring this file into a game, so the target tells the linker
 /// that this is needed.
-extern "C" const char throng_websocket_anchor = 0;
+// Its name does not begin with throng_, which the C library would export.
+extern "C" const char anchor_of_throng_websocket = 0;

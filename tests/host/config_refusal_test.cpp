@@ -64,8 +64,9 @@ TEST_CASE("a config key in the wrong table is sent to the right one") {
         "a.toml:2: nodes.a.cull_distance is not a key; move it to [classes.NAME]");
 }
 
-TEST_CASE("a config key that two tables have is sent to either") {
-  CHECK(refusal("listen = ''") == "a.toml:1: listen is not a key; move it to [server] or [admin]");
+TEST_CASE("a config key that several tables have is sent to any") {
+  CHECK(refusal("listen = ''") ==
+        "a.toml:1: listen is not a key; move it to [server] or [websocket] or [admin]");
 }
 
 TEST_CASE("a config value of the wrong type is refused") {
