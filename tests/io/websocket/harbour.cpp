@@ -6,6 +6,7 @@
 
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "engine/server/server_environment.hpp"
 #include "io/websocket/dialer.hpp"
@@ -122,7 +123,8 @@ std::string Caller::upgrade(const std::string& headers) const {
 
 std::string Caller::hear() const {
   std::array<char, 4096> buffer{};
-  const ssize_t size = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
+  // A wait with a timeout is never restarted, and closing an io_uring can interrupt it.
+  const ssize_t size = TEMP_FAILURE_RETRY(::recv(socket_.get(), buffer.data(), buffer.size(), 0));
   if (size < 0 && errno == EAGAIN) {
     throw std::runtime_error("the server says nothing, and does not hang up");
   }
