@@ -31,7 +31,8 @@ if(NOT THRONG_CLIENT_ONLY)
   find_package(nlohmann_json REQUIRED)      # nlohmann_json::nlohmann_json
   throng_find_dependency(concurrentqueue REQUIRED HEADER concurrentqueue.h
     FOLDERS concurrentqueue/moodycamel concurrentqueue moodycamel)
-  # The command needs it. A game that builds only the libraries has it if its packages are there.
+  # The programs need these two. A game that builds only the libraries has each if its packages
+  # are there.
   set(how QUIET)
   if(THRONG_PROGRAMS)
     set(how REQUIRED)
@@ -40,6 +41,10 @@ if(NOT THRONG_CLIENT_ONLY)
   throng_find_links(websocket ${how})
   if(TARGET Boost::headers AND TARGET OpenSSL::SSL)
     set(throng_has_websocket ON)
+  endif()
+  throng_find_links(cluster ${how})
+  if(TARGET throng_dep::nats)
+    set(throng_has_cluster ON)
   endif()
 endif()
 if(THRONG_PROGRAMS)

@@ -26,11 +26,14 @@ throng_install_component(client headers io)
 throng_install_component(server io_server relevancy scheduler)
 throng_install_component(host)
 throng_install_component(websocket)
+throng_install_component(cluster)
 throng_install_component(c)
 
 set(left_out "")
 if(THRONG_CLIENT_ONLY)
-  set(left_out REGEX "/(host|(server|server_config|server_options|recording|test_network)\\.hpp)$" EXCLUDE)
+  set(left_out
+    REGEX "/(host|cluster|(server|server_config|server_options|recording|test_network)\\.hpp)$"
+    EXCLUDE)
 endif()
 install(DIRECTORY include/throng TYPE INCLUDE ${left_out})
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/throng" RENAME copyright)

@@ -26,7 +26,7 @@ else()
   set(CPACK_DEBIAN_PACKAGE_CONFLICTS throng-client)
   set(linked
     libsodium-dev libtbb-dev libhwy-dev liburing-dev libtomlplusplus-dev libfmt-dev libspdlog-dev
-    prometheus-cpp-dev libcpp-httplib-dev libsqlite3-dev libssl-dev pkgconf)
+    prometheus-cpp-dev libcpp-httplib-dev libsqlite3-dev libssl-dev libnats-dev pkgconf)
   if(throng_has_ipsec_mb)
     list(APPEND linked libipsec-mb-dev)
   endif()

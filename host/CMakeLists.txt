@@ -9,6 +9,7 @@ throng_library(throng_host
     throng_dep::sodium SQLite::SQLite3 $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 add_library(throng::host ALIAS throng_host)
 throng_sources(throng_host
+  config/cluster_check.cpp
   config/config_file.cpp config/config_keys.cpp config/config_origin.cpp config/config_reader.cpp
   config/config_watch.cpp config/config_writer.cpp config/key_file.cpp config/nearest_name.cpp
   config/schema_file.cpp config/settings_sources.cpp config/text_file.cpp config/toml_entry.cpp)
@@ -21,3 +22,6 @@ set_source_files_properties(
   platform/agones.cpp platform/game_server.cpp telemetry/log.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 add_subdirectory(admin)
+if(throng_has_cluster)
+  add_subdirectory(cluster)
+endif()

@@ -13,6 +13,7 @@ namespace throng::detail {
 
 struct HostAccess {
   static host::Host wrap(std::unique_ptr<HostCore> core) { return host::Host(std::move(core)); }
+  static HostCore& core(host::Host& host) { return *host.core_; }
 };
 
 }  // namespace throng::detail
@@ -28,6 +29,16 @@ Host make_host(const Schema& schema, const HostOptions& options,
     std::exit(0);  // NOLINT(concurrency-mt-unsafe): the program has only begun.
   }
   return detail::HostAccess::wrap(std::make_unique<detail::HostCore>(schema, options, environment));
+}
+
+void crash(Host host) {
+  if (Store* store = detail::HostAccess::core(host).store()) {
+    store->abandon();
+  }
+}
+
+ClusterPart* cluster_part_of(Host& host) {
+  return detail::HostAccess::core(host).cluster();
 }
 
 Host::Host(const Schema& schema, const HostOptions& options)
@@ -69,6 +80,9 @@ Tick Host::save_soon() {
     store->save_soon();
   }
   return server().tick() + (server::ServerInternals(server()).in_tick() ? 0 : 1);
+}
+cluster::Cluster* Host::cluster() {
+  return core_->cluster() == nullptr ? nullptr : &core_->cluster()->api();
 }
 const Allocation* Host::allocation() const {
   return core_->allocation();

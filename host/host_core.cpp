@@ -8,6 +8,8 @@
 
 #include "engine/server/server_internals.hpp"
 #include "host/admin/admin_access.hpp"
+#include "host/config/text_file.hpp"
+#include "host/store/world_file.hpp"
 
 namespace throng::detail {
 
@@ -25,7 +27,7 @@ HostCore::HostCore(const Schema& schema, const host::HostOptions& options,
     start_admin(environment.variables);
   }
   if (!settings_.store.file.empty()) {
-    store_.emplace(server_, settings_.store, log_);
+    open_store(environment);
   }
   // The recorder starts after every check that may throw. Otherwise a failed start would leave a
   // file behind, which the next start would refuse to overwrite.
@@ -55,16 +57,40 @@ Server HostCore::make_server(const Schema& schema, const host::HostEnvironment& 
   return environment.make_server ? environment.make_server(schema, config) : Server(schema, config);
 }
 
+void HostCore::open_store(const host::HostEnvironment& environment) {
+  const bool is_alone = settings_.cluster.name.empty();
+  if (!is_alone && &host::join_cluster == nullptr) {
+    throw Error(
+        "cluster.name is set, but this game is built without a cluster; link throng::cluster");
+  }
+  host::Store& store = store_.emplace(server_, settings_.store, log_, environment.disk);
+  if (!is_alone) {
+    cluster_ = host::join_cluster(server_, store, settings_, environment.open_bus);
+    return;
+  }
+  store.use_file([&](const host::WorldFile& file) {
+    for (const auto& [key, value] : file.read_notes()) {
+      if (key.starts_with(host::peer_note_prefix)) {
+        throw Error(
+            fmt::format("{}: is a part of a cluster's world, and alone it would create "
+                        "users who live elsewhere; set cluster.name",
+                        host::on_one_line(settings_.store.file)));
+      }
+    }
+  });
+}
+
 void HostCore::start_admin(const host::Variables& variables) {
   metrics_.emplace(settings_.config.server, heartbeat_, log_);
-  admin_.emplace(server_, host::admin::Options{.address = host::admin_address(settings_.admin),
-                                               .token = admin_token(settings_.admin, variables),
-                                               .metrics = [this] { return metrics_->text(); },
-                                               .health = [this] { return health(); },
-                                               .on_change =
-                                                   [this](std::string_view line) {
-                                                     log_.write(LogLevel::info, "admin", line);
-                                                   }});
+  admin_.emplace(
+      server_,
+      host::admin::Options{
+          .address = host::admin_address(settings_.admin),
+          .token = admin_token(settings_.admin, variables),
+          .metrics = [this] { return metrics_->text(); },
+          .health = [this] { return health(); },
+          .on_change = [this](std::string_view line) { log_.write(LogLevel::info, "admin", line); },
+          .cluster = [this] { return cluster_.get(); }});
 }
 
 host::admin::Health HostCore::health() const {
@@ -86,6 +112,9 @@ bool HostCore::begin_tick(bool wait) {
   }
   if (wait ? server_.begin_tick() : server_.try_begin_tick()) {
     ++calls_in_tick_;
+    if (cluster_) {
+      cluster_->begin_tick();
+    }
     return true;
   }
   if (server_.stopped() && !std::exchange(finished_, true)) {
@@ -96,9 +125,15 @@ bool HostCore::begin_tick(bool wait) {
 
 void HostCore::end_tick() {
   ++calls_in_tick_;
+  if (cluster_ && server::ServerInternals(server_).in_tick()) {
+    cluster_->before_end_tick();
+  }
   server_.end_tick();
   if (store_) {
     store_->update();
+  }
+  if (cluster_) {
+    cluster_->after_save();
   }
   if (metrics_) {
     metrics_->count_tick(server_);
@@ -186,7 +221,8 @@ void HostCore::run_periodic_work() {
                        .recording_failed = recordings_ && recordings_->failed(),
                        .store_failed = store_ && !store_->status().failure.empty(),
                        .saves = store_ ? store_->saves() : 0,
-                       .save_seconds = store_ ? store_->write_seconds() : 0});
+                       .save_seconds = store_ ? store_->write_seconds() : 0,
+                       .cluster = cluster_ ? cluster_->status() : host::ClusterStatus{}});
   }
 }
 
@@ -196,6 +232,9 @@ void HostCore::finish() {
   }
   if (store_) {
     store_->save_now();
+  }
+  if (cluster_) {
+    cluster_->after_save();
   }
   if (recordings_) {
     recordings_->finish();

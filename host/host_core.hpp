@@ -33,6 +33,8 @@ class HostCore {
   [[nodiscard]] Server& server() { return server_; }
   /// Null while `store.file` is empty.
   [[nodiscard]] host::Store* store() { return store_ ? &*store_ : nullptr; }
+  /// Null while `cluster.name` is empty.
+  [[nodiscard]] host::ClusterPart* cluster() { return cluster_.get(); }
   [[nodiscard]] host::Log& log() { return log_; }
   [[nodiscard]] const host::Settings& settings() const { return settings_; }
   [[nodiscard]] Address admin_address() const { return admin_ ? admin_->address() : Address{}; }
@@ -43,6 +45,7 @@ class HostCore {
 
  private:
   [[nodiscard]] Server make_server(const Schema& schema, const host::HostEnvironment& environment);
+  void open_store(const host::HostEnvironment& environment);
   void start_admin(const host::Variables& variables);
   [[nodiscard]] host::admin::Health health() const;
   void announce();
@@ -64,6 +67,7 @@ class HostCore {
   std::optional<host::Metrics> metrics_;
   std::optional<host::admin::AdminServer> admin_;
   std::optional<host::Store> store_;
+  std::unique_ptr<host::ClusterPart> cluster_;
   std::optional<host::Recordings> recordings_;
   std::optional<host::Agones> agones_;
 

@@ -5,6 +5,7 @@
 
 #include <throng/host/host.hpp>
 
+#include "host/cluster_part.hpp"
 #include "host/config/settings_sources.hpp"
 #include "host/platform/agones_timeouts.hpp"
 
@@ -17,9 +18,16 @@ struct HostEnvironment {
   /// If set, it is called in place of the Server's constructor.
   std::function<Server(const Schema&, const ServerConfig&)> make_server{};
   AgonesTimeouts agones_timeouts{};
+  OpenBus open_bus{};
+  /// If set, the store has no thread, and works whenever this gives true. See StoreThread.
+  std::function<bool()> disk{};
 };
 
 [[nodiscard]] Host make_host(const Schema& schema, const HostOptions& options,
                              const HostEnvironment& environment);
+/// Ends the host without a last save.
+void crash(Host host);
+/// Null for a host that runs alone.
+[[nodiscard]] ClusterPart* cluster_part_of(Host& host);
 
 }  // namespace throng::host

@@ -23,6 +23,10 @@ Range rounded_up(Range range) {
   return {reach, reach};
 }
 
+bool is_for_own_side(const Node& node) {
+  return node.kind == NodeKind::owner || node.kind == NodeKind::team;
+}
+
 }  // namespace
 
 Graph::Graph(const Policy& policy, std::vector<ClassDescription> classes, std::uint32_t tick_rate)
@@ -210,6 +214,19 @@ float Graph::reach_of_class(std::uint32_t class_index) const {
   return own.grid != nullptr && std::ranges::all_of(own.nodes, is_grid)
              ? own.range({}).reach
              : std::numeric_limits<float>::infinity();
+}
+
+bool Graph::is_personal(std::uint32_t class_index) const {
+  const ClassPlan& own = compiled_.classes[class_index];
+  return std::ranges::all_of(own.nodes, is_for_own_side) ||
+         std::ranges::any_of(own.required, is_for_own_side);
+}
+
+bool Graph::needs_dependency(ActorIndex actor) const {
+  return plan(actor).needs_dependency ||
+         std::ranges::all_of(plan(actor).nodes, [](const Node& node) {
+           return node.kind == NodeKind::dependent || is_for_own_side(node);
+         });
 }
 
 bool Graph::round_robin(const Viewer& viewer, ActorIndex actor, float distance_squared) const {

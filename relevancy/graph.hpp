@@ -179,6 +179,15 @@ class Graph {
   }
   /// From how far an actor of the class can be relevant. Infinite unless grids alone decide that.
   [[nodiscard]] float reach_of_class(std::uint32_t class_index) const;
+  /// From how far a grid keeps an actor of the class in view. 0 if no grid has it.
+  [[nodiscard]] float grid_reach(std::uint32_t class_index) const {
+    const ClassPlan& own = compiled_.classes[class_index];
+    return own.grid == nullptr ? 0 : own.range({}).reach;
+  }
+  /// Whether only an actor's owner or team can find the actors of the class relevant.
+  [[nodiscard]] bool is_personal(std::uint32_t class_index) const;
+  /// Whether the actor can be relevant to a stranger only while its dependency is.
+  [[nodiscard]] bool needs_dependency(ActorIndex actor) const;
   /// A viewer whose viewpoint has moved this far since its last gather should sweep or gather at
   /// once.
   [[nodiscard]] float jump_distance() const { return compiled_.jump_distance; }

@@ -56,6 +56,7 @@ refusal() {
     '<'@(tbb|oneapi)/*) [[ $file == scheduler/* ]] || reason='only scheduler/ uses oneTBB' ;;
     '<'@(liburing|concurrentqueue)*) [[ $file == io/* ]] || reason='only io/ uses it' ;;
     '<sqlite3'*) [[ $file == @(host/store|tests)/* ]] || reason='only host/store uses SQLite' ;;
+    '<nats'*) [[ $file == @(host/cluster|tests)/* ]] || reason='only host/cluster uses NATS' ;;
     '<boost/'*) [[ $file == io/websocket/* ]] || reason='only io/websocket uses Boost' ;;
     '<enet/'*) [[ $file == bench/* ]] || reason='only bench/ uses ENet' ;;
   esac

@@ -6,7 +6,7 @@ command_packages=(
   g++ cmake ninja-build pkgconf ccache mold
   libtbb-dev libconcurrentqueue-dev libmimalloc-dev liburing-dev libsodium-dev libhwy-dev
   libtomlplusplus-dev libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libenet-dev
-  libcpp-httplib-dev prometheus-cpp-dev libsqlite3-dev libssl-dev
+  libcpp-httplib-dev prometheus-cpp-dev libsqlite3-dev libssl-dev libnats-dev
 )
 # Debian 12's usual Boost is too old.
 if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
@@ -17,7 +17,9 @@ fi
 [[ $HOSTTYPE != x86_64 ]] || command_packages+=(libipsec-mb-dev)
 arena_packages=("${command_packages[@]}" libsdl2-dev libsdl2-ttf-dev fonts-inter)
 # For everything, with the tests.
-build_packages=("${arena_packages[@]}" catch2 librapidcheck-dev dpkg-dev file git curl openssl)
+build_packages=(
+  "${arena_packages[@]}" catch2 librapidcheck-dev dpkg-dev file git curl openssl nats-server
+)
 lint_packages=(clang-22 clang-format-22 clang-tidy-22 clang-tools-22 shellcheck jq yamllint)
 # llvm has the program that names the functions in a sanitizer's report.
 sanitizer_packages=(clang-22 libclang-rt-22-dev llvm-22)

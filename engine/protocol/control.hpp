@@ -26,8 +26,11 @@ inline constexpr std::uint64_t tool_feature = 1;
 /// The control messages from PlacedActorsReturned to PredictionEnded, and messages on the game's
 /// channels before the Welcome.
 inline constexpr std::uint64_t open_world_feature = 2;
+/// The client's LoginAs follows its Hello at once, and the first Welcome needs no Join. A client
+/// offers it after a redirect, to save two round trips.
+inline constexpr std::uint64_t quick_login_feature = 4;
 /// Optional parts of the protocol, a bit each. A connection has those that both sides offer.
-inline constexpr std::uint64_t known_features = open_world_feature;
+inline constexpr std::uint64_t known_features = open_world_feature | quick_login_feature;
 
 inline constexpr std::size_t max_seats = 16;
 inline constexpr std::size_t max_name_bytes = 128;

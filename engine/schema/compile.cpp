@@ -256,6 +256,7 @@ CallLayout to_call(const CallInfo& info, std::size_t index) {
                   .is_input = info.is_input,
                   .finite = info.finite,
                   .from_viewers = info.from_viewers,
+                  .on_copies = info.on_copies,
                   .arguments = {.type = ValueType::structure,
                                 .coding = Coding::nested,
                                 .bound = true,
@@ -283,6 +284,24 @@ void refuse_unsent_parts(const Value& value, const std::string& place) {
     }
     refuse_unsent_parts(part, place);
   }
+}
+
+std::vector<CallLayout> to_calls(const std::vector<CallInfo>& infos,
+                                 const std::vector<ClassLayout>& classes) {
+  std::vector<CallLayout> calls;
+  for (const CallInfo& info : infos) {
+    const detail::TypeKey type = info.arguments.type.key;
+    for (const CallLayout& earlier : calls) {
+      if (type != nullptr && earlier.arguments.held_as.key == type) {
+        fail("calls \"" + earlier.name + "\" and \"" + info.arguments.name +
+             "\" have the same struct; give each its own");
+      }
+    }
+    calls.push_back(to_call(info, calls.size()));
+    refuse_unsent_parts(calls.back().arguments, "call \"" + info.arguments.name + '"');
+    calls.back().targets = targets_of(info, classes);
+  }
+  return calls;
 }
 
 /// Call once no further class can extend it.
@@ -322,15 +341,8 @@ Layout compile(const SchemaInfo& info) {
     layout.classes.push_back(to_class(entry, layout.classes));
   }
   std::ranges::for_each(layout.classes, set_unsent_apart);
-  for (const CallInfo& call : info.calls) {
-    if (const auto twin = layout.find_call(call.arguments.type.key)) {
-      fail("calls \"" + layout.calls[*twin].name + "\" and \"" + call.arguments.name +
-           "\" have the same struct; give each its own");
-    }
-    layout.calls.push_back(to_call(call, layout.calls.size()));
-    refuse_unsent_parts(layout.calls.back().arguments, "call \"" + call.arguments.name + '"');
-    layout.calls.back().targets = targets_of(call, layout.classes);
-  }
+  layout.calls = to_calls(info.calls, layout.classes);
+  layout.cluster_messages = to_calls(info.cluster_messages, layout.classes);
   for (const ChannelInfo& channel : info.channels) {
     layout.channels.push_back({.name = channel.name,
                                .options = channel.options,

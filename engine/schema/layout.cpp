@@ -273,6 +273,11 @@ std::optional<std::string> complete(Layout& layout) {
   for (CallLayout& call : layout.calls) {
     problem = problem ? problem : within("call \"" + call.name + '"', complete_call(call));
   }
+  problem = problem ? problem : check_names(layout.cluster_messages, "cluster message");
+  for (CallLayout& message : layout.cluster_messages) {
+    problem = problem ? problem
+                      : within("cluster message \"" + message.name + '"', complete_call(message));
+  }
   return problem;
 }
 

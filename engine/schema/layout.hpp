@@ -168,9 +168,10 @@ struct CallLayout {
   std::string name{};
   CallOptions options{};
   bool is_input = false;
-  // These three are not in the description.
+  // These four are not in the description.
   bool finite = false;
   bool from_viewers = false;
+  bool on_copies = false;
   /// By class: whether the call may be made on it. Empty if on any.
   std::vector<bool> targets{};
   Value arguments{};  ///< A structure.
@@ -196,6 +197,7 @@ struct Layout {
   std::vector<ClassLayout> classes{};
   std::vector<CallLayout> calls{};
   std::vector<ChannelLayout> channels{};
+  std::vector<CallLayout> cluster_messages{};  ///< Not in the description.
 
   /// The call whose arguments are of that type, on this side.
   [[nodiscard]] std::optional<std::uint32_t> find_call(detail::TypeKey type) const;

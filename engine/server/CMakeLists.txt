@@ -17,8 +17,8 @@ throng_sources(throng_server
   replication/update_passes.cpp replication/update_scheduler.cpp replication/viewers.cpp)
 throng_sources(throng_server
   saving/actor_writer.cpp saving/lasting_actors.cpp saving/restorer.cpp saving/save_format.cpp
-  saving/server_saving.cpp saving/value_reader.cpp saving/world_saver.cpp
-  saving/world_saver_reading.cpp)
+  saving/server_saving.cpp saving/value_reader.cpp saving/value_writer.cpp
+  saving/world_saver.cpp saving/world_saver_reading.cpp)
 # Highway includes these again for each instruction set.
 set_source_files_properties(replication/column_passes.cpp replication/update_passes.cpp
   TARGET_DIRECTORY throng_server PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

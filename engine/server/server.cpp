@@ -7,6 +7,7 @@
 
 #include "engine/client/client_environment.hpp"
 #include "engine/server/server_core.hpp"
+#include "engine/wire/text.hpp"
 
 namespace throng {
 
@@ -121,8 +122,7 @@ bool Server::redirect(PlayerId player, const Address& address, std::string_view 
 }
 
 bool Server::redirect_to_url(PlayerId player, std::string_view url, std::string_view ticket) {
-  if ((!url.starts_with("ws://") && !url.starts_with("wss://")) ||
-      std::ranges::any_of(url, [](unsigned char letter) { return letter <= ' '; })) {
+  if (!wire::is_websocket_url(url)) {
     throw Error("redirect: a URL starts with ws:// or wss://, and has no spaces");
   }
   return send_away(*core_, player, std::string(url), ticket);
@@ -204,7 +204,7 @@ void Server::travel(std::string_view level, std::span<const ActorId> keep) {
     throw Error("travel: a level's name may have 1024 bytes, not " + std::to_string(level.size()));
   }
   for (const ActorId actor : keep) {
-    core_->require(actor, "travel");
+    core_->require_own(actor, "travel");
   }
   server::PlayerManager& player_manager = core_->player_manager();
   server::WorldSaver* const saver = core_->saver();

@@ -87,10 +87,20 @@ void check_lifetime(double seconds, const char* function) {
   }
 }
 
+void check_key(const server::PlacedActors& placed, std::uint64_t key, bool again) {
+  if (again && !placed.gone().contains(key)) {
+    fail("place_again", "key " + std::to_string(key) +
+                            (placed.contains(key) ? " has its actor" : " was never placed"));
+  }
+  if (!again && placed.contains(key)) {
+    fail("place", "key " + std::to_string(key) + " has been used");
+  }
+}
+
 }  // namespace
 
 ActorId Server::spawn_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,
-                             std::uint64_t placed_key) {
+                             std::uint64_t placed_key, bool again) {
   World& world = core_->world();
   const ArchetypeId archetype = options.archetype;
   const std::uint32_t index =
@@ -113,6 +123,14 @@ ActorId Server::spawn_erased(detail::TypeKey type, const void* state, const Spaw
   if (state == nullptr && placed_key != 0) {
     defaults = schema::Object(layout.object);
     state = archetype ? layout.archetypes[archetype.number - 1].state.get() : defaults.get();
+  }
+  if (const auto& places = core_->cluster_hooks().places;
+      placed_key != 0 && places && layout.position && options.space == 0 &&
+      !places(protocol::local_position(layout, state))) {
+    return {};
+  }
+  if (placed_key != 0) {
+    check_key(world.placed(), placed_key, again);
   }
   server::WorldSaver* const saver = placed_key == 0 ? nullptr : core_->saver();
   if (saver != nullptr && saver->take_gone_key(placed_key)) {
@@ -144,30 +162,30 @@ ActorId Server::spawn_erased(detail::TypeKey type, const void* state, const Spaw
 
 ActorId Server::place_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,
                              std::uint64_t key) {
-  if (key == 0 || core_->world().placed().contains(key)) {
-    fail("place", "key " + std::to_string(key) + (key == 0 ? " is not allowed" : " has been used"));
+  if (key == 0) {
+    fail("place", "key 0 is not allowed");
   }
   return spawn_erased(type, state, options, key);
 }
 
 ActorId Server::place_again_erased(detail::TypeKey type, const void* state,
                                    const SpawnOptions& options, std::uint64_t key) {
-  if (const server::PlacedActors& placed = core_->world().placed(); !placed.gone().contains(key)) {
-    fail("place_again", "key " + std::to_string(key) +
-                            (placed.contains(key) ? " has its actor" : " was never placed"));
+  if (key == 0) {
+    fail("place_again", "key 0 was never placed");
   }
-  return spawn_erased(type, state, options, key);
+  return spawn_erased(type, state, options, key, true);
 }
 
 void* Server::edit_erased(detail::TypeKey type, ActorId actor) {
   World& world = core_->world();
   const std::size_t offset =
-      offset_of(world.layout().classes[core_->require(actor, "edit").class_index], type);
+      offset_of(world.layout().classes[core_->require_own(actor, "edit").class_index], type);
   return schema::at(world.actors().edit(actor.slot), offset);
 }
 
 void* Server::edit_erased(detail::TypeKey type, SubobjectId subobject) {
   World& world = core_->world();
+  core_->require_own(subobject.actor, "edit");
   server::Subobject& found = core_->require(subobject, "edit");
   const std::size_t offset = offset_of(world.layout().classes[found.class_index], type);
   return schema::at(world.actors().edit(subobject.actor.slot, found), offset);
@@ -175,7 +193,7 @@ void* Server::edit_erased(detail::TypeKey type, SubobjectId subobject) {
 
 void* Server::edit_field_erased(detail::TypeKey type, ActorId actor, std::string_view field) {
   World& world = core_->world();
-  const auto& layout = world.layout().classes[core_->require(actor, "edit_field").class_index];
+  const auto& layout = world.layout().classes[core_->require_own(actor, "edit_field").class_index];
   const schema::Value* value = layout.find(field, type);
   if (value == nullptr) {
     fail("edit_field",
@@ -211,20 +229,20 @@ const void* Server::get_field_erased(detail::TypeKey type, ActorId actor,
 }
 
 void Server::destroy(ActorId actor) {
-  core_->require(actor, "destroy");
+  core_->require_own(actor, "destroy");
   core_->player_manager().viewer_updater().end_possession(actor.slot);
   core_->world().destroy(actor.slot);
 }
 
 void Server::set_lifetime(ActorId actor, double seconds) {
-  core_->require(actor, "set_lifetime");
+  core_->require_own(actor, "set_lifetime");
   check_lifetime(seconds, "set_lifetime");
   core_->expiry().set_lifetime(actor.slot, seconds);
 }
 
 void Server::tear_off(ActorId actor) {
-  server::Actor& found = core_->require(actor, "tear_off");
-  if (found.lasting) {
+  server::Actor& found = core_->require_own(actor, "tear_off");
+  if (found.lasting()) {
     fail("tear_off", "a lasting actor cannot be torn off; destroy() it, and spawn one that can");
   }
   core_->player_manager().viewer_updater().end_possession(actor.slot);
@@ -241,12 +259,16 @@ bool Server::exists(ActorId actor) const {
   return core_->world().find(actor) != nullptr;
 }
 
+bool Server::is_copy(ActorId actor) const {
+  return core_->require(actor, "is_copy").is_copy();
+}
+
 void Server::set_user_value(ActorId actor, std::uint64_t value) {
   core_->require(actor, "set_user_value").user_value = value;
 }
 
 void Server::set_owner(ActorId actor, PlayerId player) {
-  const server::Actor& found = core_->require(actor, "set_owner");
+  const server::Actor& found = core_->require_own(actor, "set_owner");
   const server::Owner owner = core_->owner_for(player, "set_owner");
   if (!found.owner.possessed || found.owner.player != player) {
     core_->player_manager().viewer_updater().end_possession(actor.slot);
@@ -255,8 +277,8 @@ void Server::set_owner(ActorId actor, PlayerId player) {
 }
 
 void Server::set_owner_actor(ActorId actor, ActorId owner) {
-  core_->require(actor, "set_owner_actor");
-  core_->require(owner, "set_owner_actor");
+  core_->require_own(actor, "set_owner_actor");
+  core_->require_own(owner, "set_owner_actor");
   if (core_->world().hierarchy().descends(owner.slot, actor.slot, &Extras::ownership)) {
     fail("set_owner_actor", "an actor cannot own itself, even through others");
   }
@@ -305,7 +327,7 @@ void Server::set_space(PlayerId player, std::uint32_t space) {
 }
 
 void Server::detach(ActorId actor) {
-  core_->require(actor, "detach");
+  core_->require_own(actor, "detach");
   core_->world().hierarchy().detach(actor.slot);
 }
 
@@ -328,12 +350,12 @@ PreciseVec3 Server::precise_world_position(ActorId actor) const {
 }
 
 void Server::set_team(ActorId actor, std::uint32_t team) {
-  core_->require(actor, "set_team");
+  core_->require_own(actor, "set_team");
   core_->world().audiences().set_team(actor.slot, team);
 }
 
 void Server::set_member(ActorId actor, PlayerId player, bool member, std::uint8_t number) {
-  core_->require(actor, "set_member");
+  core_->require_own(actor, "set_member");
   check_audience_number(number, "set_member");
   if (!player) {
     fail("set_member", "no player was given");
@@ -345,7 +367,7 @@ void Server::set_member(ActorId actor, PlayerId player, bool member, std::uint8_
 }
 
 void Server::set_switch(ActorId actor, bool on, std::uint8_t number) {
-  core_->require(actor, "set_switch");
+  core_->require_own(actor, "set_switch");
   check_audience_number(number, "set_switch");
   core_->world().audiences().set_switch(actor.slot, number, on);
 }
@@ -386,7 +408,7 @@ Status Server::broadcast_named(std::string_view call, const std::vector<NamedVal
 
 SubobjectId Server::add_erased(detail::TypeKey type, SubobjectId parent, const void* state,
                                const SubobjectOptions& options) {
-  core_->require(parent.actor, "add");
+  core_->require_own(parent.actor, "add");
   if (parent.key != 0) {
     core_->require(parent, "add");
   }
@@ -403,6 +425,7 @@ SubobjectId Server::add_erased(detail::TypeKey type, SubobjectId parent, const v
 }
 
 void Server::remove(SubobjectId subobject) {
+  core_->require_own(subobject.actor, "remove");
   core_->require(subobject, "remove");
   core_->world().remove_subobject(subobject.actor.slot, subobject.key);
 }

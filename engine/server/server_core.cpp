@@ -35,6 +35,11 @@ template <class Id>
                   : std::string("no ") + kind + " was given"));
 }
 
+[[noreturn]] void throw_copy(const char* function, ActorId actor) {
+  throw Error(std::string(function) + ": actor " + std::to_string(actor.slot) +
+              " is a copy of another server's; check is_copy(), and ask that with Cluster::call()");
+}
+
 /// Throws Error for a core that this process may not use.
 std::vector<std::size_t> cores_to_pin(const ServerOptions& options) {
   const std::vector allowed = scheduler::allowed_cores();
@@ -84,6 +89,12 @@ server::WorldSaver& ServerCore::start_saver(server::WorldSaverOptions options) {
   server::WorldSaver& saver = saver_.emplace(saving_, player_manager_, std::move(options), tick_);
   player_manager_.use_store([&saver](PlayerId player) { saver.on_leave(player); });
   return saver;
+}
+
+void ServerCore::set_cluster_hooks(server::ClusterHooks hooks) {
+  cluster_hooks_ = std::move(hooks);
+  events_.set_first_source(cluster_hooks_.poll);
+  player_manager_.set_gate(cluster_hooks_.admit);
 }
 
 void ServerCore::before_destroy(server::ActorIndex index) {
@@ -246,6 +257,9 @@ void ServerCore::end_tick() {
   running_times_.freeze = stopwatch_.lap();
 
   world_.index_changes();
+  if (cluster_hooks_.on_encoded) {
+    cluster_hooks_.on_encoded();
+  }
   if (tick_hook_) {
     tick_hook_();
   }
@@ -376,8 +390,16 @@ server::Actor& ServerCore::require(ActorId actor, const char* function) {
   return world_.actor(actor.slot);
 }
 
-server::Actor& ServerCore::require_replicated(ActorId actor, const char* function) {
+server::Actor& ServerCore::require_own(ActorId actor, const char* function) {
   server::Actor& found = require(actor, function);
+  if (found.is_copy()) [[unlikely]] {
+    throw_copy(function, actor);
+  }
+  return found;
+}
+
+server::Actor& ServerCore::require_replicated(ActorId actor, const char* function) {
+  server::Actor& found = require_own(actor, function);
   if (found.lifecycle != server::Lifecycle::replicated) {
     throw Error(std::string(function) + ": actor " + std::to_string(actor.slot) + " is torn off");
   }

@@ -8,6 +8,7 @@
 
 #include <throng/server.hpp>
 
+#include "engine/server/cluster_hooks.hpp"
 #include "engine/server/players/event_pump.hpp"
 #include "engine/server/policy_guard.hpp"
 #include "engine/server/rewind/client_scene.hpp"
@@ -46,6 +47,8 @@ class ServerCore {
   void set_tick_hook(TickHook hook) { tick_hook_ = std::move(hook); }
   [[nodiscard]] bool has_tick_hook() const { return static_cast<bool>(tick_hook_); }
   void on_tick_ended(TickHook notice) { tick_ended_ = std::move(notice); }
+  void set_cluster_hooks(server::ClusterHooks hooks);
+  [[nodiscard]] const server::ClusterHooks& cluster_hooks() const { return cluster_hooks_; }
 
   /// Runs `use(network)` under the tick's lock, which keeps the keep-alive thread out. Throws
   /// Error from within a tick's steps, where that lock is held already.
@@ -64,7 +67,9 @@ class ServerCore {
   server::Actor& require(ActorId actor, const char* function);
   server::Subobject& require(SubobjectId subobject, const char* function);
   server::Player& require(PlayerId player, const char* function);
-  /// Like require(), but also throws for an actor that is torn off.
+  /// Like require(), but also throws for a copy of another server's actor.
+  server::Actor& require_own(ActorId actor, const char* function);
+  /// Like require_own(), but also throws for an actor that is torn off.
   server::Actor& require_replicated(ActorId actor, const char* function);
   [[nodiscard]] server::Owner owner_for(PlayerId player, const char* function);
 
@@ -157,6 +162,7 @@ class ServerCore {
   TickTimes running_times_;  ///< Of the tick in progress.
   TickHook tick_hook_;
   TickHook tick_ended_;
+  server::ClusterHooks cluster_hooks_;
   std::uint64_t policy_changes_ = 0;
   wire::BitBuffer call_bits_;
   std::uint64_t call_clamps_ = 0;

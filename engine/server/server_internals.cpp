@@ -90,11 +90,9 @@ World& ServerInternals::edit_world() const {
 
 void* ServerInternals::edit(SubobjectId target, const char* function) const {
   ActorTable& actors = core_->world().actors();
-  if (target.key != 0) {
-    return actors.edit(target.actor.slot, core_->require(target, function));
-  }
-  core_->require(target.actor, function);
-  return actors.edit(target.actor.slot);
+  core_->require_own(target.actor, function);
+  return target.key == 0 ? actors.edit(target.actor.slot)
+                         : actors.edit(target.actor.slot, core_->require(target, function));
 }
 
 Status ServerInternals::call(std::uint32_t index, SubobjectId target, const void* arguments) const {
@@ -127,6 +125,34 @@ bool ServerInternals::in_tick() const {
 
 void ServerInternals::refuse_logins(std::string_view text) const {
   core_->player_manager().refuse_logins(text);
+}
+
+void ServerInternals::set_cluster_hooks(ClusterHooks hooks) const {
+  core_->set_cluster_hooks(std::move(hooks));
+}
+
+PlayerManager& ServerInternals::player_manager() const {
+  return core_->player_manager();
+}
+
+Time ServerInternals::now() const {
+  return core_->clock()->now();
+}
+
+std::chrono::sys_seconds ServerInternals::date() const {
+  return core_->clock()->wall();
+}
+
+bool ServerInternals::is_on_websocket(const Player& player) const {
+  // The driver names each of its sockets as a peer, in the local half of the path.
+  return core_->with_network([&](const Network& network) {
+    return network.path(player.connection).local.family == Address::Family::peer;
+  });
+}
+
+std::string ServerInternals::mint_ticket(const TicketClaims& claims) const {
+  return core_->with_network(
+      [&](Network& network) { return network.acceptor().mint_ticket(claims); });
 }
 
 }  // namespace throng::server

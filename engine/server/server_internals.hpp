@@ -1,7 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
 
 #include <throng/server.hpp>
@@ -18,9 +20,11 @@ class Workers;
 namespace throng::server {
 
 class Assets;
+class PlayerManager;
 class World;
 class WorldSaver;
 struct WorldSaverOptions;
+struct ClusterHooks;
 struct Owner;
 struct Peer;
 
@@ -87,6 +91,17 @@ class ServerInternals {
   [[nodiscard]] bool in_tick() const;
   /// From now on, turns new players away with `server_stopped` and this text.
   void refuse_logins(std::string_view text) const;
+
+  // For a cluster.
+
+  void set_cluster_hooks(ClusterHooks hooks) const;
+  [[nodiscard]] PlayerManager& player_manager() const;
+  /// By the server's clock, which may be virtual.
+  [[nodiscard]] Time now() const;
+  [[nodiscard]] std::chrono::sys_seconds date() const;
+  [[nodiscard]] bool is_on_websocket(const Player& player) const;
+  /// A ticket for this server. Empty if it has no key.
+  [[nodiscard]] std::string mint_ticket(const TicketClaims& claims) const;
 
  private:
   detail::ServerCore* core_;

@@ -53,7 +53,7 @@ void Server::set_policy(const Policy& policy) {
 }
 
 void Server::set_group(ActorId actor, std::uint32_t group) {
-  core_->require(actor, "set_group");
+  core_->require_own(actor, "set_group");
   change_setting(core_->world(), actor, &relevancy::Actor::group, &Graph::set_group, group);
 }
 
@@ -82,13 +82,13 @@ void Server::set_dependency(ActorId actor, ActorId parent) {
 }
 
 void Server::set_cull_distance(ActorId actor, std::optional<double> distance) {
-  core_->require(actor, "set_cull_distance");
+  core_->require_own(actor, "set_cull_distance");
   change_setting(core_->world(), actor, &relevancy::Actor::cull_distance, &Graph::set_cull_distance,
                  checked_override(distance, "set_cull_distance"));
 }
 
 void Server::set_priority(ActorId actor, std::optional<double> priority) {
-  core_->require(actor, "set_priority");
+  core_->require_own(actor, "set_priority");
   change_setting(core_->world(), actor, &relevancy::Actor::priority, &Graph::set_priority,
                  checked_override(priority, "set_priority"));
 }
@@ -101,6 +101,7 @@ void Server::set_visibility(ActorId actor, PlayerId player, Visibility visibilit
   if (found.lifecycle != server::Lifecycle::torn_off &&
       (old.shown.contains(actor) != shown || old.hidden.contains(actor) != hidden)) {
     found.overridden = true;
+    core_->player_manager().players().on_veil_changed();
     server::ViewerSettings& viewer_settings = core_->player_manager().viewer_updater().edit(player);
     viewer_settings.shown.set(actor, shown);
     viewer_settings.hidden.set(actor, hidden);
@@ -111,6 +112,7 @@ void Server::set_paused(ActorId actor, PlayerId player, bool paused) {
   server::Actor& found = core_->require(actor, "set_paused");
   if (core_->require(player, "set_paused").viewer_settings.paused.contains(actor) != paused) {
     found.overridden = true;
+    core_->player_manager().players().on_veil_changed();
     core_->player_manager().viewer_updater().edit(player).paused.set(actor, paused);
   }
 }

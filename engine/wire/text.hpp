@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string_view>
 
@@ -18,6 +19,12 @@ constexpr std::string_view cut_text(std::string_view text, std::size_t max_bytes
     --size;
   }
   return text.substr(0, continues(size) ? max_bytes : size);
+}
+
+/// Whether a browser can be redirected there.
+inline bool is_websocket_url(std::string_view url) {
+  return (url.starts_with("ws://") || url.starts_with("wss://")) &&
+         std::ranges::none_of(url, [](unsigned char letter) { return letter <= ' '; });
 }
 
 }  // namespace throng::wire

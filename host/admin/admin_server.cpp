@@ -48,7 +48,8 @@ struct AdminServer::Parts {
       : guard(options.address, options.token),
         metrics(std::move(options.metrics)),
         health(std::move(options.health)),
-        api(server, std::move(options.on_change), options.time_limits.game),
+        api(server, std::move(options.on_change), options.time_limits.game,
+            std::move(options.cluster)),
         http(options.address, Guard::reply_headers(), options.time_limits.transfer,
              {.screen =
                   [this](const Request& head) { return guard.screen(head, access_to(head.path)); },

@@ -13,6 +13,10 @@ namespace throng {
 class Server;
 }
 
+namespace throng::host {
+class ClusterPart;
+}
+
 namespace throng::host::admin {
 
 struct Health {
@@ -38,9 +42,11 @@ struct Options {
   std::function<std::string()> metrics{};
   /// The answer to /healthz. It runs on HTTP threads too, and must not wait for the game's thread.
   std::function<Health()> health{};
-  /// Hears of each kick and each new policy, on the game's thread. A line may hold any bytes.
+  /// Hears of each change that a request makes, on the game's thread. A line may hold any bytes.
   std::function<void(std::string_view line)> on_change{};
   TimeLimits time_limits{};
+  /// Gives null for a server that runs alone. It runs on the game's thread.
+  std::function<ClusterPart*()> cluster{};
 };
 
 class AdminServer {

@@ -59,9 +59,10 @@ std::string random_run() {
 }  // namespace
 
 Api::Api(Server& server, std::function<void(std::string_view)> on_change,
-         std::chrono::milliseconds game_timeout)
+         std::chrono::milliseconds game_timeout, std::function<ClusterPart*()> cluster)
     : server_(server),
       on_change_(on_change ? std::move(on_change) : [](std::string_view) {}),
+      cluster_(cluster ? std::move(cluster) : []() -> ClusterPart* { return nullptr; }),
       run_(random_run()),
       observer_(server),
       tasks_(game_timeout) {}
@@ -87,6 +88,9 @@ Reply Api::answer(const Request& request) {
       {"GET", "policy", &Api::get_policy},
       {"PUT", "policy", &Api::put_policy, {"dry_run"}},
       {"POST", "kick", &Api::post_kick, {"player", "run"}},
+      {"GET", "cluster", &Api::get_cluster},
+      {"POST", "cluster/accept_store", &Api::post_accept_store},
+      {"POST", "cluster/forget_user", &Api::post_forget_user, {"user"}},
   };
   std::string methods;
   for (const Route& route : routes) {
@@ -216,6 +220,41 @@ Reply Api::post_kick(const Request& request) {
   if (!kicked) {
     throw Refused(404, "there is no player " + id_text(player));
   }
+  return {.body = "{}"};
+}
+
+ClusterPart& Api::cluster() const {
+  if (cluster_() == nullptr) {
+    throw Refused(409, "this server runs alone");
+  }
+  return *cluster_();
+}
+
+Reply Api::get_cluster(const Request& /*request*/) {
+  return {.body = to_json(run_in_one_step(
+              [&] { return cluster_() == nullptr ? ClusterStatus{} : cluster_()->status(); }))};
+}
+
+Reply Api::post_accept_store(const Request& /*request*/) {
+  run_in_steps([&] {
+    if (!cluster().accept_store()) {
+      throw Refused(409, "this store is not behind");
+    }
+    on_change_("the store was accepted from the admin page");
+    return true;
+  });
+  return {.body = "{}"};
+}
+
+Reply Api::post_forget_user(const Request& request) {
+  const std::string user = parameter(request, "user");
+  run_in_steps([&] {
+    if (!cluster().forget_user(user)) {
+      throw Refused(404, "this server is not the home of such a user, or they live here");
+    }
+    on_change_(fmt::format("user \"{}\" was forgotten from the admin page", user));
+    return true;
+  });
   return {.body = "{}"};
 }
 

@@ -7,6 +7,7 @@
 #include "host/admin/game_thread_tasks.hpp"
 #include "host/admin/http_server.hpp"
 #include "host/admin/observer.hpp"
+#include "host/cluster_part.hpp"
 
 namespace throng::host::admin {
 
@@ -16,7 +17,7 @@ class Api {
   static constexpr std::string_view prefix = "/api/v1/";
 
   Api(Server& server, std::function<void(std::string_view)> on_change,
-      std::chrono::milliseconds game_timeout);
+      std::chrono::milliseconds game_timeout, std::function<ClusterPart*()> cluster);
 
   /// For HTTP threads. The path starts with `prefix`.
   [[nodiscard]] Reply answer(const Request& request);
@@ -34,6 +35,12 @@ class Api {
   Reply get_policy(const Request& request);
   Reply put_policy(const Request& request);
   Reply post_kick(const Request& request);
+  Reply get_cluster(const Request& request);
+  Reply post_accept_store(const Request& request);
+  Reply post_forget_user(const Request& request);
+
+  /// For the game's thread. Throws a refusal if the server runs alone.
+  [[nodiscard]] ClusterPart& cluster() const;
 
   /// For the game's thread. False, and nothing happens, if the request's If-Match is out of date.
   bool replace_policy(const Policy& edited, const Request& request);
@@ -47,6 +54,7 @@ class Api {
 
   Server& server_;
   std::function<void(std::string_view)> on_change_;
+  std::function<ClusterPart*()> cluster_;
   std::string run_;
   Observer observer_;
   GameThreadTasks tasks_;

@@ -12,6 +12,10 @@
 
 #include "engine/schema/info.hpp"
 
+namespace throng::host {
+struct ClusterStatus;
+}
+
 namespace throng::host::admin {
 
 struct TickSample {
@@ -93,6 +97,7 @@ template <class Id>
 [[nodiscard]] std::string to_json(const PlayersSnapshot& snapshot);
 [[nodiscard]] std::string to_json(const ActorSnapshot& actor, const SchemaInfo& schema);
 [[nodiscard]] std::string to_json(const BytesSnapshot& snapshot);
+[[nodiscard]] std::string to_json(const ClusterStatus& status);
 
 /// Little-endian columns, for N slots, V actors in view and E viewpoints:
 /// | N, V, E, flags: u32 | E × (x, y: f32) | V × slot: u32 | V × rate: f32 |

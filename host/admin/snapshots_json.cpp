@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/admin/snapshots.hpp"
+#include "host/cluster_part.hpp"
 
 namespace throng::host::admin {
 namespace {
@@ -46,6 +47,16 @@ Json describe(const Explanation& explanation) {
           {"rank", explanation.rank},
           {"sent", explanation.sent},
           {"acknowledged", explanation.acknowledged}};
+}
+
+/// An end that a zone lacks becomes null, as does any infinity in JSON.
+Json described(const cluster::ServerInfo& server) {
+  const std::optional<Zone>& zone = server.zone;
+  return {{"name", server.name},
+          {"address", server.address},
+          {"zone", zone ? Json{{"x", zone->x}, {"y", zone->y}, {"z", zone->z}} : Json()},
+          {"players", server.players},
+          {"max_players", server.max_players}};
 }
 
 }  // namespace
@@ -120,6 +131,29 @@ std::string to_json(const BytesSnapshot& snapshot) {
                   {"ticks", snapshot.counts.ticks},
                   {"classes", std::move(classes)},
                   {"calls", std::move(calls)}});
+}
+
+std::string to_json(const ClusterStatus& status) {
+  Json neighbours = Json::array();
+  for (const ClusterStatus::Neighbour& one : status.neighbours) {
+    Json entry = described(one.info);
+    entry.update({{"reachable", one.info.reachable},
+                  {"refusal", one.refusal},
+                  {"copies", one.copies},
+                  {"streamed", one.streamed},
+                  {"asked", one.asked},
+                  {"outbox", one.outbox},
+                  {"sent", one.sent},
+                  {"received", one.received}});
+    neighbours.push_back(std::move(entry));
+  }
+  Json all = described(status.self);
+  all.update({{"connected", status.connected},
+              {"behind", status.behind},
+              {"trouble", status.trouble},
+              {"awaited_players", status.awaited_players},
+              {"neighbours", std::move(neighbours)}});
+  return written(all);
 }
 
 }  // namespace throng::host::admin

@@ -12,6 +12,7 @@
 
 #include "engine/server/config_check.hpp"
 #include "host/admin/admin_access.hpp"
+#include "host/config/cluster_check.hpp"
 #include "host/config/config_keys.hpp"
 #include "host/config/config_origin.hpp"
 #include "host/config/config_reader.hpp"
@@ -106,9 +107,7 @@ void check_host(const Settings& settings, const ConfigOrigin& origin) {
   range("agones.sidecar_port", settings.agones.sidecar_port, 0, 65'535);
   range("agones.ping_seconds", settings.agones.ping_seconds, 0.01, 60);
   // The counter's name becomes part of a URL.
-  if (settings.agones.counter.find_first_not_of(
-          "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") !=
-      std::string::npos) {
+  if (settings.agones.counter.find_first_not_of(bare_letters) != std::string::npos) {
     origin.refuse("agones.counter", "may have only letters, digits, - and _");
   }
   try {
@@ -119,11 +118,14 @@ void check_host(const Settings& settings, const ConfigOrigin& origin) {
   }
 }
 
-std::array<std::string*, 6> paths_in(Settings& settings) {
+std::array<std::string*, 9> paths_in(Settings& settings) {
   return {&settings.keys_file,
           &settings.admin.token_file,
           &settings.record.file,
           &settings.store.file,
+          &settings.cluster.credentials_file,
+          &settings.cluster.token_file,
+          &settings.cluster.ca_file,
           &settings.config.websocket.certificate_file,
           &settings.config.websocket.key_file};
 }
@@ -157,6 +159,7 @@ void complete(Settings& settings, const Schema* schema, const ConfigOrigin& orig
   }
   check_server(settings.config, schema, origin);
   check_host(settings, origin);
+  check_cluster(settings, origin);
 }
 
 }  // namespace

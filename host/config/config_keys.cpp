@@ -77,6 +77,22 @@ std::vector<Key> section_keys(AgonesOptions& agones) {
   };
 }
 
+std::vector<Key> section_keys(ClusterOptions& cluster) {
+  return {
+      {"name", &cluster.name},
+      {"nats", &cluster.nats},
+      {"world", &cluster.world},
+      {"homes", &cluster.homes},
+      {"border", &cluster.border},
+      {"slack", &cluster.slack},
+      {"address", &cluster.address},
+      {"websocket_url", &cluster.websocket_url},
+      {"credentials_file", &cluster.credentials_file},
+      {"token_file", &cluster.token_file},
+      {"ca_file", &cluster.ca_file},
+  };
+}
+
 }  // namespace
 
 std::vector<Section> sections_of(Settings& settings) {
@@ -95,6 +111,7 @@ std::vector<Section> sections_of(Settings& settings) {
        {{"file", &settings.record.file}, {"rotate_minutes", &settings.record.rotate_minutes}}},
       {"store", {{"file", &settings.store.file}, {"save_seconds", &settings.store.save_seconds}}},
       {"agones", section_keys(settings.agones)},
+      {"cluster", section_keys(settings.cluster)},
   };
 }
 
@@ -131,11 +148,17 @@ std::vector<Key> keys_of(RatePoint& point) {
   };
 }
 
+std::vector<Key> keys_of(Zone& zone) {
+  return {{"x", &zone.x}, {"y", &zone.y}, {"z", &zone.z}};
+}
+
 std::vector<std::string> all_key_names() {
   Settings settings;
   NodePolicy node;
   ClassPolicy policy;
+  Zone zone;
   std::vector<Section> sections = sections_of(settings);
+  sections.push_back({"zones.NAME", keys_of(zone)});
   sections.push_back({"nodes.NAME", keys_of(node)});
   sections.push_back({"classes.NAME", keys_of(policy)});
 

@@ -19,7 +19,7 @@ inline constexpr std::uint32_t config_version = 1;
 /// two members, so its Place is the whole node.
 using Place = std::variant<bool*, std::uint32_t*, double*, std::string*, IoBackend*, UpAxis*,
                            OnLeave*, LogLevel*, LogFormat*, NodePolicy*, std::vector<std::string>*,
-                           std::vector<RatePoint>*>;
+                           std::vector<RatePoint>*, Zone::Side*>;
 
 struct Key {
   std::string_view name;
@@ -36,6 +36,7 @@ struct Section {
 [[nodiscard]] std::vector<Key> keys_of(NodePolicy& node);
 [[nodiscard]] std::vector<Key> keys_of(ClassPolicy& policy);
 [[nodiscard]] std::vector<Key> keys_of(RatePoint& point);
+[[nodiscard]] std::vector<Key> keys_of(Zone& zone);
 
 /// The words for an enum's values, in the order of its enumerators.
 constexpr std::array<std::string_view, 3> words_for(IoBackend /*tag*/) {

@@ -89,6 +89,15 @@ void read(const Entry& entry, std::vector<Item>& items) {
   }
 }
 
+void read(const Entry& entry, Zone::Side& side) {
+  std::vector<double> ends;
+  read(entry, ends);
+  if (ends.size() != side.size()) {
+    entry.origin.refuse(entry.key, "must be two numbers, such as [0, 1000] or [-inf, 0]");
+  }
+  std::ranges::copy(ends, side.begin());
+}
+
 void read_keys(const Entry& entry, const std::vector<Key>& keys) {
   for (const auto& [name, value] : table_of(entry)) {
     const Entry member = entry.member(name, value);
@@ -110,9 +119,10 @@ void read_named_table(const Entry& entry, std::string_view name, const toml::nod
   read_keys(member, keys_of(items[std::string(name)]));
 }
 
-void read_nodes(const Entry& entry, Policy& policy) {
+template <class Item>
+void read_named_tables(const Entry& entry, std::map<std::string, Item>& items) {
   for (const auto& [name, value] : table_of(entry)) {
-    read_named_table(entry, name.str(), value, policy.nodes);
+    read_named_table(entry, name.str(), value, items);
   }
 }
 
@@ -152,8 +162,11 @@ void read_classes(const Entry& entry, const Schema* schema, Policy& policy) {
   }
 }
 
-void read_document(const toml::table& document, const std::vector<Section>& sections,
-                   const Schema* schema, Policy& policy, ConfigOrigin& origin) {
+/// Without `settings`, the document is a policy alone.
+void read_document(const toml::table& document, Settings* settings, const Schema* schema,
+                   Policy& policy, ConfigOrigin& origin) {
+  const std::vector sections =
+      settings == nullptr ? std::vector<Section>() : sections_of(*settings);
   const Entry root{document, "", origin};
   // The version is checked first, or a newer file would be blamed for the keys that it added.
   if (const toml::node* version = document.get("version")) {
@@ -166,7 +179,9 @@ void read_document(const toml::table& document, const std::vector<Section>& sect
     if (section != sections.end()) {
       read_keys(entry, section->keys);
     } else if (name == "nodes") {
-      read_nodes(entry, policy);
+      read_named_tables(entry, policy.nodes);
+    } else if (name == "zones" && settings != nullptr) {
+      read_named_tables(entry, settings->zones);
     } else if (name == "classes") {
       read_classes(entry, schema, policy);
     } else if (name != "version") {
@@ -174,7 +189,7 @@ void read_document(const toml::table& document, const std::vector<Section>& sect
         origin.refuse(entry.key, "is no part of a policy, which has only nodes and classes");
       }
       std::vector<std::string_view> known = names_of(sections);
-      known.insert(known.end(), {"nodes", "classes", "version"});
+      known.insert(known.end(), {"nodes", "classes", "zones", "version"});
       refuse_unknown(entry, name, known);
     }
   }
@@ -217,12 +232,12 @@ toml::table within(const std::string& name, toml::table inner) {
 
 void read_toml(std::string_view text, const Schema* schema, Settings& settings,
                ConfigOrigin& origin) {
-  read_document(parse(text, origin), sections_of(settings), schema, settings.config.policy, origin);
+  read_document(parse(text, origin), &settings, schema, settings.config.policy, origin);
 }
 
 void read_policy_toml(std::string_view text, const Schema& schema, Policy& policy,
                       ConfigOrigin& origin) {
-  read_document(parse(text, origin), {}, &schema, policy, origin);
+  read_document(parse(text, origin), nullptr, &schema, policy, origin);
 }
 
 void read_override(const Override& setting, const Schema* schema, Settings& settings,
@@ -242,7 +257,7 @@ void read_override(const Override& setting, const Schema* schema, Settings& sett
     document = within(key.substr(0, first), std::move(document));
   }
   origin.enter(setting.source);
-  read_document(document, sections, schema, settings.config.policy, origin);
+  read_document(document, &settings, schema, settings.config.policy, origin);
 }
 
 }  // namespace throng::host

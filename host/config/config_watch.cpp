@@ -95,6 +95,9 @@ std::vector<std::string> keys_that_need_restart(Settings running, Settings wante
       }
     }
   }
+  if (running.zones != wanted.zones) {
+    names.emplace_back("zones");
+  }
   return names;
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -58,6 +59,10 @@ std::string written(const std::vector<Item>& items) {
   return fmt::format("[{}]", list);
 }
 
+std::string written(const Zone::Side& side) {
+  return written(std::vector(side.begin(), side.end()));
+}
+
 std::string table(std::string_view header, const std::vector<Key>& keys) {
   std::string text = fmt::format("\n[{}]\n", header);
   for (const Key& key : keys) {
@@ -67,19 +72,13 @@ std::string table(std::string_view header, const std::vector<Key>& keys) {
 }
 
 std::string quoted_if_needed(const std::string& name) {
-  const auto is_bare = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
-           c == '-';
-  };
-  return !name.empty() && std::ranges::all_of(name, is_bare) ? name : written(name);
+  return !name.empty() && name.find_first_not_of(bare_letters) == std::string::npos ? name
+                                                                                    : written(name);
 }
 
-/// Calls `use(header, keys)` for each section, node and class.
+/// Calls `use(header, keys)` for each node and class.
 template <class Use>
-void for_each_table(const std::vector<Section>& sections, Policy policy, Use use) {
-  for (const Section& section : sections) {
-    use(section.name, section.keys);
-  }
+void for_each_table(Policy policy, Use use) {
   for (auto& [name, node] : policy.nodes) {
     use("nodes." + quoted_if_needed(name), keys_of(node));
   }
@@ -88,9 +87,23 @@ void for_each_table(const std::vector<Section>& sections, Policy policy, Use use
   }
 }
 
-std::string document(const std::vector<Section>& sections, const Policy& policy) {
+/// The same for each section and zone too. It takes a copy, since keys point at values that they
+/// could write.
+template <class Use>
+void for_each_table(Settings settings, Use use) {
+  for (const Section& section : sections_of(settings)) {
+    use(section.name, section.keys);
+  }
+  for (auto& [name, zone] : settings.zones) {
+    use("zones." + quoted_if_needed(name), keys_of(zone));
+  }
+  for_each_table(std::move(settings.config.policy), use);
+}
+
+template <class Tables>
+std::string document(const Tables& tables) {
   std::string text = fmt::format("version = {}\n", config_version);
-  for_each_table(sections, policy, [&](std::string_view header, const std::vector<Key>& keys) {
+  for_each_table(tables, [&](std::string_view header, const std::vector<Key>& keys) {
     text += table(header, keys);
   });
   return text;
@@ -107,24 +120,21 @@ std::string assignment(const Key& key) {
 }
 
 std::string to_toml(const Settings& settings) {
-  Settings copy = settings;  // The table of keys points at values that it could write.
-  return document(sections_of(copy), settings.config.policy);
+  return document(settings);
 }
 
 std::map<std::string, std::string> values_by_key(const Settings& settings) {
-  Settings copy = settings;
   std::map<std::string, std::string> values;
-  for_each_table(sections_of(copy), settings.config.policy,
-                 [&](std::string_view header, const std::vector<Key>& keys) {
-                   for (const Key& key : keys) {
-                     values[fmt::format("{}.{}", header, key.name)] = written_value(key);
-                   }
-                 });
+  for_each_table(settings, [&](std::string_view header, const std::vector<Key>& keys) {
+    for (const Key& key : keys) {
+      values[fmt::format("{}.{}", header, key.name)] = written_value(key);
+    }
+  });
   return values;
 }
 
 std::string policy_to_toml(const Policy& policy) {
-  return document({}, policy);
+  return document(policy);
 }
 
 }  // namespace throng::host

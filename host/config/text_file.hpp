@@ -9,6 +9,10 @@ namespace throng::host {
 
 inline constexpr std::size_t max_text_file_bytes = std::size_t{1024} * 1024;
 
+/// What a TOML key may have without quotes. They are also safe in a URL and in a NATS subject.
+inline constexpr std::string_view bare_letters =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
+
 /// A whole file, or a pipe. Throws Error if it cannot be read or is too large.
 [[nodiscard]] std::string read_text_file(const std::string& path);
 

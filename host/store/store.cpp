@@ -48,11 +48,11 @@ class StoreLock {
   int descriptor_ = -1;
 };
 
-std::string made_if_missing(const std::string& path, std::string_view game) {
+std::string made_if_missing(const std::string& path, std::string_view game, WorldFile::Sync sync) {
   // A link whose target is gone is not a new world, but a volume that is not mounted.
   if (std::error_code ignored; std::filesystem::symlink_status(path, ignored).type() ==
                                std::filesystem::file_type::not_found) {
-    WorldFile::create(path, game);
+    WorldFile::create(path, game, sync);
   }
   return path;
 }
@@ -60,8 +60,8 @@ std::string made_if_missing(const std::string& path, std::string_view game) {
 }  // namespace
 
 struct Store::Parts {
-  Parts(const std::string& path, std::string_view game)
-      : lock(path), file(made_if_missing(path, game), Database::Access::write) {}
+  Parts(const std::string& path, std::string_view game, WorldFile::Sync sync)
+      : lock(path), file(made_if_missing(path, game, sync), Database::Access::write) {}
 
   StoreLock lock;
   WorldFile file;
@@ -69,10 +69,15 @@ struct Store::Parts {
   std::unique_ptr<StoreThread> thread;
 };
 
-Store::Store(Server& server, const StoreOptions& options, Log& log)
-    : internals_(server), log_(log), exceptions_(std::uncaught_exceptions()) {
+Store::Store(Server& server, const StoreOptions& options, Log& log,
+             const std::function<bool()>& disk)
+    : internals_(server),
+      log_(log),
+      exceptions_(std::uncaught_exceptions()),
+      first_tick_(server.tick()) {
+  const WorldFile::Sync sync = disk ? WorldFile::Sync::off : WorldFile::Sync::full;
   const std::string& game = internals_.world().layout().game;
-  parts_ = std::make_unique<Parts>(options.file, game);
+  parts_ = std::make_unique<Parts>(options.file, game, sync);
   WorldFile& file = parts_->file;
   if (file.head().game != game) {
     throw Error(on_one_line(fmt::format(R"({}: is the world of "{}", and this game is "{}")",
@@ -87,7 +92,12 @@ Store::Store(Server& server, const StoreOptions& options, Log& log)
            std::max<Tick>(1, static_cast<Tick>(std::llround(options.save_seconds * tick_rate))),
        .tick_rate = tick_rate,
        .clock_ms = file.head().clock_ms,
-       .read_level = [this](std::string_view level) { return parts_->thread->read_level(level); },
+       .read_level =
+           [this](std::string_view level) {
+             server::StoredLevel stored;
+             use_file([&](const WorldFile& own) { stored = own.read_level(level); });
+             return stored;
+           },
        .log = [this](LogLevel level,
                      const std::string& text) { log_.write(level, "store", text); }});
   parts_->saver = &saver;
@@ -99,8 +109,8 @@ Store::Store(Server& server, const StoreOptions& options, Log& log)
   for (const std::uint64_t key : saving.own_shapes) {
     own.push_back(*saving.shapes.find(key));
   }
-  file.start_writing(std::move(own));
-  parts_->thread = std::make_unique<StoreThread>(file);
+  file.start_writing(std::move(own), sync);
+  parts_->thread = std::make_unique<StoreThread>(file, disk);
   log_.write(LogLevel::info, "store",
              status_.is_new ? fmt::format("{} is a new world", options.file)
                             : fmt::format("restored {} actors from {}", internals_.world().count(),
@@ -108,8 +118,12 @@ Store::Store(Server& server, const StoreOptions& options, Log& log)
 }
 
 Store::~Store() {
+  const bool throws = std::uncaught_exceptions() != exceptions_;
+  if (abandoned_ || (throws && internals_.tick() == first_tick_)) {
+    return;
+  }
   try {
-    if (internals_.in_tick() || std::uncaught_exceptions() != exceptions_) {
+    if (internals_.in_tick() || throws) {
       parts_->thread->flush();
       log_.write(
           LogLevel::error, "store",
@@ -152,7 +166,15 @@ void Store::update() {
 }
 
 void Store::save_soon() {
-  parts_->saver->save_soon();
+  parts_->saver->save_within(0);
+}
+
+void Store::use_file(FunctionRef<WorldFile&> work) {
+  parts_->thread->use_file(work);
+}
+
+server::WorldSaver& Store::saver() {
+  return *parts_->saver;
 }
 
 void Store::save_now() {

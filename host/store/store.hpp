@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -11,13 +12,17 @@
 
 namespace throng::host {
 
+class WorldFile;
+
 /// A Host's store: joins the server's WorldSaver to the file and its thread. For the game's thread,
 /// which calls update() between ticks.
 class Store {
  public:
   /// Locks the file, checks it, and restores the level's actors. Throws Error, which names the
   /// file.
-  Store(Server& server, const StoreOptions& options, Log& log);
+  /// `disk` is for a simulation: see StoreThread.
+  Store(Server& server, const StoreOptions& options, Log& log,
+        const std::function<bool()>& disk = {});
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
   /// Saves, unless a tick is open or an exception is on its way: the world may then be half
@@ -29,6 +34,11 @@ class Store {
   void save_soon();
   /// Saves the world as it is, and waits for the disk.
   void save_now();
+  /// For a simulated crash: nothing more reaches the file.
+  void abandon() { abandoned_ = true; }
+  /// Waits until `work` has had the file to itself. Throws what it throws.
+  void use_file(FunctionRef<WorldFile&> work);
+  [[nodiscard]] server::WorldSaver& saver();
 
   [[nodiscard]] const StoreStatus& status() const { return status_; }
   [[nodiscard]] std::uint64_t saves() const { return saves_; }
@@ -45,6 +55,8 @@ class Store {
   StoreStatus status_;
   std::uint64_t saves_ = 0;
   double write_seconds_ = 0;
+  Tick first_tick_;
+  bool abandoned_ = false;
 };
 
 }  // namespace throng::host

@@ -7,8 +7,12 @@
 
 namespace throng::host {
 
-StoreThread::StoreThread(WorldFile& file)
-    : file_(file), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+StoreThread::StoreThread(WorldFile& file, std::function<bool()> is_ready)
+    : file_(file), is_ready_(std::move(is_ready)) {
+  if (!is_ready_) {
+    thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+  }
+}
 
 void StoreThread::post(Job job) {
   const std::scoped_lock lock(mutex_);
@@ -16,12 +20,14 @@ void StoreThread::post(Job job) {
   posted_.notify_one();
 }
 
-template <class Work>
-auto StoreThread::wait_for(Work work) {
-  const auto task = std::make_shared<std::packaged_task<decltype(work())()>>(std::move(work));
-  auto answer = task->get_future();
+void StoreThread::use_file(FunctionRef<WorldFile&> work) {
+  const auto task = std::make_shared<std::packaged_task<void()>>([&] { work(file_); });
+  std::future done = task->get_future();
   post([task] { (*task)(); });
-  return answer.get();
+  if (is_ready_) {
+    work_through(std::exchange(jobs_, {}));
+  }
+  done.get();
 }
 
 void StoreThread::write(server::WorldSave save) {
@@ -43,17 +49,19 @@ void StoreThread::fetch(server::PlayerManager::Fetch fetch) {
   });
 }
 
-server::StoredLevel StoreThread::read_level(std::string_view level) {
-  return wait_for([&] { return file_.read_level(level); });
-}
-
 void StoreThread::flush() {
-  wait_for([&] { write_saves(); });
+  use_file([&](WorldFile& /*file*/) { write_saves(); });
 }
 
 std::vector<StoreThread::Result> StoreThread::take_results() {
-  const std::scoped_lock lock(mutex_);
-  return std::exchange(results_, {});
+  std::vector results = [&] {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(results_, {});
+  }();
+  if (is_ready_ && is_ready_()) {
+    work_through(std::exchange(jobs_, {}));
+  }
+  return results;
 }
 
 void StoreThread::run(const std::stop_token& stop) {
@@ -64,13 +72,17 @@ void StoreThread::run(const std::stop_token& stop) {
                        : posted_.wait_until(lock, stop, retry_at_, has_job);
     const std::deque jobs = std::exchange(jobs_, {});
     lock.unlock();
-    for (const Job& job : jobs) {
-      job();
-    }
-    if (std::chrono::steady_clock::now() >= retry_at_) {
-      write_saves();
-    }
+    work_through(jobs);
     lock.lock();
+  }
+}
+
+void StoreThread::work_through(const std::deque<Job>& jobs) {
+  for (const Job& job : jobs) {
+    job();
+  }
+  if (std::chrono::steady_clock::now() >= retry_at_) {
+    write_saves();
   }
 }
 

@@ -37,16 +37,18 @@ class StoreThread {
   };
   using Result = std::variant<Committed, Failed, Fetched>;
 
-  /// `file` must outlive this, and is not to be used by another meanwhile.
-  explicit StoreThread(WorldFile& file);
+  /// `file` must outlive this, and is not to be used by another meanwhile. With `is_ready`, for a
+  /// simulation, there is no thread: take_results() does the work that waits whenever that gives
+  /// true, and the next call has the results.
+  explicit StoreThread(WorldFile& file, std::function<bool()> is_ready = {});
   StoreThread(const StoreThread&) = delete;
   StoreThread& operator=(const StoreThread&) = delete;
   ~StoreThread() = default;
 
   void write(server::WorldSave save);
   void fetch(server::PlayerManager::Fetch fetch);
-  /// Waits for the answer. Throws Error.
-  [[nodiscard]] server::StoredLevel read_level(std::string_view level);
+  /// Runs `work` in its turn, and waits for that. Throws what it throws.
+  void use_file(FunctionRef<WorldFile&> work);
   /// Waits until each save that was given has been written, or has failed once more.
   void flush();
   /// In the order in which the work was done.
@@ -56,13 +58,13 @@ class StoreThread {
   using Job = std::function<void()>;
 
   void post(Job job);
-  template <class Work>
-  auto wait_for(Work work);
   void run(const std::stop_token& stop);
+  void work_through(const std::deque<Job>& jobs);
   void write_saves();
   void report(Result result);
 
   WorldFile& file_;
+  std::function<bool()> is_ready_;
   std::deque<server::WorldSave> unwritten_;  ///< The thread's own.
   std::chrono::steady_clock::time_point retry_at_{};
   std::mutex mutex_;

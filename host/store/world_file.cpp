@@ -28,6 +28,11 @@ constexpr std::string_view store_tables = R"(
   CREATE TABLE placed_gone(level BLOB, key INTEGER, checksum INTEGER NOT NULL,
                            PRIMARY KEY(level, key)) WITHOUT ROWID;
 )";
+/// Only the store of a server in a cluster has this one.
+constexpr std::string_view notes_table = R"(
+  CREATE TABLE IF NOT EXISTS notes(key BLOB PRIMARY KEY, value BLOB NOT NULL,
+                                   checksum INTEGER NOT NULL);
+)";
 constexpr std::string_view select_actors = "SELECT id, user, level, record, checksum FROM actors";
 
 using IdBytes = std::array<char, sizeof(LastingId)>;
@@ -59,6 +64,14 @@ std::uint64_t checksum_of(std::string_view level, std::uint64_t key) {
   return link::checksum(wire::as_bytes(level)) ^ key;
 }
 
+std::uint64_t checksum_of(std::string_view key, std::string_view value) {
+  return checksum_of(key, std::rotl(link::checksum(wire::as_bytes(value)), 7));
+}
+
+const char* pragma_of(WorldFile::Sync sync) {
+  return sync == WorldFile::Sync::full ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF";
+}
+
 /// SQLite would take an empty file for a new database, and delete the log beside it.
 std::string refuse_if_empty(const std::string& path) {
   if (std::error_code error; std::filesystem::file_size(path, error) <= 1) {
@@ -70,7 +83,7 @@ std::string refuse_if_empty(const std::string& path) {
 
 }  // namespace
 
-void WorldFile::create(const std::string& path, std::string_view game) {
+void WorldFile::create(const std::string& path, std::string_view game, Sync sync) {
   // SQLite would take such a log for that of the new file, or delete it.
   if (std::error_code ignored; std::filesystem::exists(path + "-wal", ignored)) {
     throw Error(
@@ -83,9 +96,9 @@ void WorldFile::create(const std::string& path, std::string_view game) {
   {
     Database database(draft, Database::Access::create);
     database.run(
-        fmt::format("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = FULL; BEGIN;"
+        fmt::format("PRAGMA journal_mode = MEMORY; {}; BEGIN;"
                     "PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
-                    application_id, server::save_version, store_tables));
+                    pragma_of(sync), application_id, server::save_version, store_tables));
     database.prepare("INSERT INTO world VALUES(?, 0, 0)").with(game).step();
     database.run("COMMIT");
   }
@@ -148,6 +161,7 @@ void WorldFile::check(
       database_.fail("is damaged: the key of a placed actor fails its checksum");
     }
   }
+  static_cast<void>(read_notes());
 }
 
 server::StoreChange WorldFile::checked_actor(const Database::Statement& row) const {
@@ -185,6 +199,31 @@ std::vector<server::StoredActor> WorldFile::read_user(std::string_view user) con
           .with(user));
 }
 
+std::vector<std::string> WorldFile::read_user_ids() const {
+  std::vector<std::string> users;
+  for (Database::Statement row =
+           database_.prepare("SELECT DISTINCT user FROM actors WHERE user != x''");
+       row.step();) {
+    users.emplace_back(row.text(0));
+  }
+  return users;
+}
+
+server::Notes WorldFile::read_notes() const {
+  server::Notes notes;
+  if (database_.number("SELECT count(*) FROM sqlite_schema WHERE name = 'notes'") == 0) {
+    return notes;
+  }
+  for (Database::Statement row = database_.prepare("SELECT key, value, checksum FROM notes");
+       row.step();) {
+    if (row.number(2) != checksum_of(row.text(0), row.text(1))) {
+      database_.fail("is damaged: a note of its cluster fails its checksum");
+    }
+    notes.emplace(row.text(0), row.text(1));
+  }
+  return notes;
+}
+
 std::map<std::string, std::uint64_t> WorldFile::count_gone() const {
   std::map<std::string, std::uint64_t> counts;
   for (Database::Statement row =
@@ -195,24 +234,45 @@ std::map<std::string, std::uint64_t> WorldFile::count_gone() const {
   return counts;
 }
 
-void WorldFile::start_writing(std::vector<server::Shapes::Entry> own) {
+void WorldFile::start_writing(std::vector<server::Shapes::Entry> own, Sync sync) {
   unwritten_shapes_ = std::move(own);
   database_.trust();
+  database_.run(pragma_of(sync));
   database_.run(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -65536;"
+      "PRAGMA journal_mode = WAL; PRAGMA cache_size = -65536;"
       "PRAGMA journal_size_limit = 67108864");
 }
 
 void WorldFile::write(const server::WorldSave& save) {
+  in_transaction([&] { write_tables(save); });
+  unwritten_shapes_.clear();
+}
+
+void WorldFile::write(const server::Notes& notes) {
+  in_transaction([&] { write_notes(notes); });
+}
+
+void WorldFile::in_transaction(FunctionRef<> work) {
   try {
     database_.run("BEGIN IMMEDIATE");
-    write_tables(save);
+    work();
     database_.run("COMMIT");
   } catch (...) {
     database_.roll_back();
     throw;
   }
-  unwritten_shapes_.clear();
+}
+
+void WorldFile::write_notes(const server::Notes& notes) {
+  if (notes.empty()) {
+    return;
+  }
+  database_.run(std::string(notes_table));
+  Database::Statement put = database_.prepare("INSERT OR REPLACE INTO notes VALUES(?, ?, ?)");
+  Database::Statement erase = database_.prepare("DELETE FROM notes WHERE key = ?");
+  for (const auto& [key, value] : notes) {
+    (value.empty() ? erase.with(key) : put.with(key, value, checksum_of(key, value))).step();
+  }
 }
 
 void WorldFile::write_tables(const server::WorldSave& save) {
@@ -239,6 +299,7 @@ void WorldFile::write_tables(const server::WorldSave& save) {
   for (const auto& [level, key, is_gone] : save.placed) {
     (is_gone ? gone.with(level, key, checksum_of(level, key)) : back.with(level, key)).step();
   }
+  write_notes(save.notes);
   database_.prepare("UPDATE world SET saves = saves + 1, clock_ms = ?").with(save.clock_ms).step();
 }
 

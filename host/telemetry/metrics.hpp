@@ -10,6 +10,7 @@
 
 #include <throng/server.hpp>
 
+#include "host/cluster_part.hpp"
 #include "host/telemetry/heartbeat.hpp"
 #include "host/telemetry/log.hpp"
 
@@ -42,6 +43,7 @@ class Metrics {
     bool store_failed = false;
     std::uint64_t saves = 0;
     double save_seconds = 0;
+    ClusterStatus cluster{};
   };
 
   struct Figures {

@@ -1,5 +1,6 @@
 // The name and meaning of each metric. docs/operations.md lists them, and deploy/ uses them.
 #include <ctime>
+#include <functional>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -129,6 +130,36 @@ void add_connections(Page& page, const Metrics::Figures& figures) {
                  figures.update_age);
 }
 
+void add_cluster(Page& page, const ClusterStatus& cluster) {
+  using Neighbour = ClusterStatus::Neighbour;
+  page.gauge("cluster_lost", "1 while a server of a cluster cannot reach NATS.",
+             !cluster.self.name.empty() && !cluster.connected);
+  page.gauge("cluster_behind", "1 while the store is from a backup, and is not yet accepted.",
+             cluster.behind);
+  page.gauge("cluster_awaited_players", "Players whose actors have come, and who have not.",
+             cluster.awaited_players);
+  page.counter("cluster_sent_bytes_total", "Bytes published to NATS.", cluster.bytes_sent);
+  const auto each = [&](MetricType type, const char* name, const char* help, auto figure) {
+    page.begin(type, name, help);
+    for (const Neighbour& neighbour : cluster.neighbours) {
+      page.add(std::invoke(figure, neighbour), {{.name = "server", .value = neighbour.info.name}});
+    }
+  };
+  each(MetricType::Gauge, "cluster_reachable", "1 while that server answers.",
+       [](const Neighbour& one) { return one.info.reachable; });
+  each(MetricType::Gauge, "cluster_refused", "1 while that server is at odds with this one.",
+       [](const Neighbour& one) { return !one.refusal.empty(); });
+  each(MetricType::Gauge, "cluster_copies", "Copies of that server's actors.", &Neighbour::copies);
+  each(MetricType::Gauge, "cluster_streamed_actors", "Actors of which that server has copies.",
+       &Neighbour::streamed);
+  each(MetricType::Gauge, "cluster_hand_overs", "Hand-overs to that server that are under way.",
+       [](const Neighbour& one) { return one.asked + one.outbox; });
+  each(MetricType::Counter, "cluster_hand_overs_sent_total", "Hand-overs to that server, ever.",
+       &Neighbour::sent);
+  each(MetricType::Counter, "cluster_hand_overs_received_total", "Hand-overs from it, ever.",
+       &Neighbour::received);
+}
+
 }  // namespace
 
 std::string Metrics::text() const {
@@ -170,6 +201,7 @@ std::string Metrics::text() const {
   page.counter("saves_total", "Saves of the world that are on the disk.", figures.totals.saves);
   page.gauge("save_seconds", "Time that the store's thread took over the last save.",
              figures.totals.save_seconds);
+  add_cluster(page, figures.totals.cluster);
   page.counter("log_dropped_lines_total", "Log lines that were over a limit or found no reader.",
                log_->dropped());
   return page.text();

@@ -26,15 +26,18 @@ struct LoginRequested {
   const TicketClaims* ticket = nullptr;  ///< The connection's ticket, if it came with one.
   std::uint32_t game_version = 0;        ///< The client's.
   bool replaces = false;  ///< The same user was in the game until now, and has a fresh ticket.
+  /// They come from another server of the cluster, and a seat is kept for them. Do not queue them.
+  bool handed_over = false;
 };
 
 /// Both sides: a player has loaded the level and is in the game.
 struct Joined {
   PlayerId player{};
   Seat seat = 0;
-  std::string_view name{};  ///< On the server, these three are those of the LoginRequested.
+  std::string_view name{};  ///< On the server, these four are those of the LoginRequested.
   std::string_view options{};
   const TicketClaims* ticket = nullptr;
+  bool handed_over = false;
 };
 
 /// Both sides: a player who had joined has loaded the level that Server::travel() named.

@@ -213,25 +213,32 @@ class CallBuilder {
   /// to allow another.
   template <class Target>
   CallBuilder& on() {
-    schema_->calls[index_].on_structs.push_back(detail::type_key<Target>());
+    info().on_structs.push_back(detail::type_key<Target>());
     return *this;
   }
   CallBuilder& on(ClassId target) {
-    schema_->calls[index_].on_classes.push_back(target);
+    info().on_classes.push_back(target);
     return *this;
   }
 
   /// The server drops a client's call that has an infinity or a NaN anywhere in its arguments. Only
   /// Exact floats can. A Quantized one is safer still, since it has bounds.
   CallBuilder& finite() {
-    schema_->calls[index_].finite = true;
+    info().finite = true;
     return *this;
   }
 
   /// Lets any player who is sent the actor make this To::server call, and not only its owner. The
   /// game must check that they may, as by their distance.
   CallBuilder& from_viewers() {
-    schema_->calls[index_].from_viewers = true;
+    info().from_viewers = true;
+    return *this;
+  }
+
+  /// Lets a from_viewers() call reach the game when its actor is a copy of another server's. The
+  /// game must then check Server::is_copy(). Without this, such a call is dropped.
+  CallBuilder& on_copies() {
+    info().on_copies = true;
     return *this;
   }
 
@@ -239,16 +246,19 @@ class CallBuilder {
   template <class V, class Holder>
   CallBuilder& field(std::string name, V Holder::* member, Codec codec = {},
                      FieldOptions options = {}) {
-    schema_->calls[index_].arguments.fields.push_back(
+    info().arguments.fields.push_back(
         detail::describe_member<T>(std::move(name), member, std::move(codec), options));
     return *this;
   }
 
  private:
   friend class Schema;
-  CallBuilder(detail::SchemaInfo& schema, std::size_t index) : schema_(&schema), index_(index) {}
+  /// For the last of `calls`.
+  explicit CallBuilder(std::vector<detail::CallInfo>& calls)
+      : calls_(&calls), index_(calls.size() - 1) {}
+  detail::CallInfo& info() { return (*calls_)[index_]; }
 
-  detail::SchemaInfo* schema_;
+  std::vector<detail::CallInfo>* calls_;
   std::size_t index_;
 };
 
@@ -317,7 +327,7 @@ class Schema {
   CallBuilder<T> call(const std::string& name, CallOptions options = {}) {
     info_.calls.push_back(
         {.arguments = {.name = name, .type = detail::describe_type<T>()}, .options = options});
-    return {info_, info_.calls.size() - 1};
+    return CallBuilder<T>(info_.calls);
   }
 
   /// Declares a call whose arguments are known only at run time. See Client::call_named().
@@ -340,6 +350,15 @@ class Schema {
     const DynamicCallBuilder builder = dynamic_call(name);
     make_last_call_input();
     return builder;
+  }
+
+  /// Declares what the servers of a cluster may send each other. Clients hear nothing of it. See
+  /// docs/cluster.md.
+  template <class T>
+  CallBuilder<T> cluster_message(const std::string& name) {
+    info_.cluster_messages.push_back(
+        {.arguments = {.name = name, .type = detail::describe_type<T>()}});
+    return CallBuilder<T>(info_.cluster_messages);
   }
 
   /// Declares a channel that carries the game's own bytes, both ways.

@@ -66,7 +66,7 @@ class Server {
   /// Spawns an actor that clients have from their level, under a key other than 0, with these
   /// values. Only later changes are sent. Throws Error if the level has had that key. With a store,
   /// it gives none if the actor was destroyed in an earlier run, and a lasting one gets its saved
-  /// values.
+  /// values. In a cluster it gives none outside this server's zone.
   template <class T>
   ActorId place(std::uint64_t key, const T& state, const SpawnOptions& options = {}) {
     return place_erased(detail::type_key<T>(), &state, options, key);
@@ -109,6 +109,9 @@ class Server {
   /// Sends this tick's state ahead of others, whatever the class's rate.
   void force_update(ActorId actor);
   [[nodiscard]] bool exists(ActorId actor) const;
+  /// Whether it is a copy of another server's actor, in a cluster. Whatever would change a copy
+  /// throws Error. It has no owner, and its fields that are not public hold their defaults.
+  [[nodiscard]] bool is_copy(ActorId actor) const;
   void set_user_value(ActorId actor, std::uint64_t value);
 
   /// The owner may call on an actor. It is relevant to them unless hidden or in another space, and
@@ -180,7 +183,8 @@ class Server {
 
   // Asking the world. Each list is a copy, in no particular order unless it says so.
 
-  /// The actors that are or extend T and `class_id`, where given. Throws Error if none could.
+  /// The actors that are or extend T and `class_id`, where given, but no copy. Throws Error if none
+  /// could.
   template <class T = void>
   [[nodiscard]] std::vector<ActorId> actors(ClassId class_id = {}) const {
     return actors_erased(detail::type_key_or_any<T>(), class_id);
@@ -188,7 +192,7 @@ class Server {
   /// Those whose Joined has been polled, and who have not left.
   [[nodiscard]] std::vector<PlayerId> players() const;
   /// The actors whose position is now within `radius` of `centre`, the nearest first. This and the
-  /// next are not for filters and custom nodes.
+  /// next find copies too, and are not for filters and custom nodes.
   template <class T = void>
   [[nodiscard]] std::vector<SearchResult> in_sphere(Vec3 centre, double radius,
                                                     const SearchOptions& options = {}) const {
@@ -238,7 +242,7 @@ class Server {
   RestoreResult restore(std::span<const std::byte> bytes, PlayerId owner = {});
   /// None unless the actor is lasting.
   [[nodiscard]] LastingId lasting_id(ActorId actor) const;
-  /// None unless it is here.
+  /// None unless it is here, or a copy of it is.
   [[nodiscard]] ActorId find(LastingId id) const;
   /// Under which a store keeps the player's actors: their ticket's, or else "guest:" and their
   /// name.
@@ -368,7 +372,7 @@ class Server {
   explicit Server(std::unique_ptr<detail::ServerCore> core);
 
   ActorId spawn_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,
-                       std::uint64_t placed_key);
+                       std::uint64_t placed_key, bool again = false);
   ActorId place_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,
                        std::uint64_t key);
   ActorId place_again_erased(detail::TypeKey type, const void* state, const SpawnOptions& options,

@@ -322,8 +322,8 @@ void ClientConnection::finish(const link::Ending& ending) {
   link_.reset();
   handshake_.reset();
   transport_.reset();
-  const bool redirected = by_server && ending.reason == CloseReason::redirected;
-  if (redirected && follow_redirect(ending.text)) {
+  offer_.was_redirected = by_server && ending.reason == CloseReason::redirected;
+  if (offer_.was_redirected && follow_redirect(ending.text)) {
     return;
   }
   const std::string bytes = static_cast<char>(ending.reason) + ending.text;

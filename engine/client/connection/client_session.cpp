@@ -22,13 +22,18 @@ link::LinkOptions ClientSession::first_options(Duration timeout) {
                        .receive_bytes = protocol::max_server_control_bytes}};
 }
 
-ClientSession::ClientSession(ClientOffer& offer, link::Link& link) : offer_(offer), link_(link) {
-  send(protocol::Hello{
-      .min_protocol = protocol::min_protocol,
-      .max_protocol = protocol::max_protocol,
-      .features = protocol::known_features | (offer.is_tool ? protocol::tool_feature : 0),
-      .game_version = offer.game_version,
-      .schema_hash = offer.schema_hash});
+ClientSession::ClientSession(ClientOffer& offer, link::Link& link)
+    : offer_(offer), link_(link), is_quick_(offer.was_redirected && offer.auto_join) {
+  send(protocol::Hello{.min_protocol = protocol::min_protocol,
+                       .max_protocol = protocol::max_protocol,
+                       .features = protocol::open_world_feature |
+                                   (is_quick_ ? protocol::quick_login_feature : 0) |
+                                   (offer.is_tool ? protocol::tool_feature : 0),
+                       .game_version = offer.game_version,
+                       .schema_hash = offer.schema_hash});
+  if (is_quick_) {
+    send_login(0);
+  }
 }
 
 std::optional<link::Ending> ClientSession::receive(wire::Bytes bytes) {
@@ -97,7 +102,9 @@ std::optional<link::Ending> ClientSession::on_challenge(protocol::Challenge chal
   link_.channels().declare(layout_->channel_options());
   link_.anchor_peer_tick(terms_.tick);
   stage_ = Stage::waiting;
-  send_login(0);
+  if (!is_quick_) {
+    send_login(0);
+  }
   return std::nullopt;
 }
 
@@ -110,7 +117,8 @@ void ClientSession::on_welcome(const protocol::Welcome& welcome) {
   }
   stage_ = Stage::loading;
   level_number_ = welcome.level_number;
-  joined_ = false;
+  joined_ =
+      is_quick_ && level_number_ == 1 && (terms_.features & protocol::quick_login_feature) != 0;
   if (offer_.auto_join) {
     join(level_number_);
   }

@@ -21,6 +21,7 @@ struct ClientOffer {
   std::uint32_t bytes_per_second = 0;
   bool auto_join = true;
   bool refuse_wider_limits = false;
+  bool was_redirected = false;  ///< That is how its last connection ended.
   /// Asks for the server's terms and schema, and does not log in.
   bool is_tool = false;
   std::optional<protocol::Challenge> heard{};  ///< For a tool: the server's Challenge.
@@ -62,6 +63,7 @@ class ClientSession {
 
   ClientOffer& offer_;
   link::Link& link_;
+  bool is_quick_;  ///< It has offered protocol::quick_login_feature.
   Stage stage_ = Stage::greeting;
   std::uint32_t level_number_ = 0;
   bool joined_ = false;

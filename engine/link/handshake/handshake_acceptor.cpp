@@ -237,6 +237,16 @@ void HandshakeAcceptor::set_ticket_keys(std::span<const TicketKey> keys) {
   tickets_.set_keys(keys);
 }
 
+std::string HandshakeAcceptor::mint_ticket(TicketClaims claims) {
+  const std::scoped_lock lock(mutex_);
+  if (!tickets_.has_keys()) {
+    return {};
+  }
+  claims.server_id = tickets_.options().server_id;
+  const auto psk = random_.next<Key>();
+  return make_ticket(tickets_.options().keys.front(), claims, psk, random_.next<Nonce>());
+}
+
 void HandshakeAcceptor::shut() {
   const std::scoped_lock lock(mutex_);
   shut_ = true;

@@ -74,6 +74,8 @@ class HandshakeAcceptor {
   void release(ConnectionId id);
 
   void set_ticket_keys(std::span<const TicketKey> keys);
+  /// A ticket for this server, whatever `claims.server_id` is. Empty if it has no key.
+  [[nodiscard]] std::string mint_ticket(TicketClaims claims);
   /// From now on, every client is refused with `server_stopped`.
   void shut();
 

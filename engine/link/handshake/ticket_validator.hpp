@@ -25,6 +25,7 @@ class TicketValidator {
 
   void set_keys(std::span<const TicketKey> keys) { options_.keys.assign(keys.begin(), keys.end()); }
   [[nodiscard]] bool has_keys() const { return !options_.keys.empty(); }
+  [[nodiscard]] const TicketOptions& options() const { return options_; }
 
   /// The opened ticket, or why it is refused. It may be one that is_used().
   [[nodiscard]] std::variant<OpenedTicket, CloseReason> inspect(

@@ -71,6 +71,9 @@ class Network {
   [[nodiscard]] ConnectionStats stats(std::uint32_t index) const {
     return connections_[index]->link().stats();
   }
+  [[nodiscard]] io::Path path(std::uint32_t index) const {
+    return connections_[index]->link().path();
+  }
   /// See link::Channels::epoch().
   [[nodiscard]] std::uint8_t epoch(std::uint32_t index, std::uint32_t actor_channel) const {
     return connections_[index]->link().channels().epoch(actor_channel);

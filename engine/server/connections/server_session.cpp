@@ -97,13 +97,15 @@ void ServerSession::greet(const protocol::Hello& hello, const LoginTerms& terms,
   if (hello.schema_hash == terms.schema_hash && !is_tool) {
     challenge.schema.clear();
   }
-  send(std::move(challenge));
+  // A client that is logged in already must know the game's channels before a message comes on one.
+  send(std::move(challenge), has(protocol::quick_login_feature));
   stage_ = is_tool ? Stage::informed : Stage::challenged;
 }
 
 void ServerSession::welcome(std::string_view level) {
   send(protocol::Welcome{.level_number = ++level_number_, .level = std::string(level)}, true);
-  stage_ = Stage::loading;
+  stage_ =
+      level_number_ == 1 && has(protocol::quick_login_feature) ? Stage::playing : Stage::loading;
 }
 
 void ServerSession::enter(Seat seat, PlayerId player) {

@@ -85,7 +85,7 @@ void EventPump::begin_tick(Tick tick) {
 
 const Event* EventPump::poll() {
   player_manager_.remove_left_player();
-  const Event* event = nullptr;
+  const Event* event = first_source_ ? first_source_() : nullptr;
   while (event == nullptr) {
     if (player_manager_.has_events()) {
       event = next_player_event();
@@ -153,10 +153,13 @@ const Event* EventPump::next_player_event() {
                                                 .options = event.options,
                                                 .ticket = ticket,
                                                 .game_version = peer.session.game_version(),
-                                                .replaces = players_[id].replaces}),
+                                                .replaces = players_[id].replaces,
+                                                .handed_over = players_[id].handed_over}),
                         id);
     case PlayerEvent::Kind::joined:
-      return make_event(EventBox(Joined{id, seat, event.text, event.options, ticket}), id);
+      return make_event(
+          EventBox(Joined{id, seat, event.text, event.options, ticket, players_[id].handed_over}),
+          id);
     case PlayerEvent::Kind::rejoined:
       return make_event(EventBox(Rejoined{id, seat}), id);
     case PlayerEvent::Kind::link_lost:
@@ -256,6 +259,9 @@ PlayerId EventPump::caller_of(std::uint32_t connection, const protocol::CallHead
   }
   if (!world_.layout().calls[head.call].from_viewers) {
     return actor->owner.connection == connection ? actor->owner.player : PlayerId{};
+  }
+  if (actor->is_copy() && !world_.layout().calls[head.call].on_copies) {
+    return {};
   }
   const PlayerId player = peer.seats[seat];
   if (!player || player == actor->owner.player) {

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "engine/protocol/event_box.hpp"
@@ -28,6 +30,9 @@ class EventPump {
   void begin_tick(Tick tick);
   /// The next event, valid until the next call. Null when this tick has no more.
   [[nodiscard]] const Event* poll();
+
+  /// `source` is asked first for each event, and gives null when it has none.
+  void set_first_source(std::function<const Event*()> source) { first_source_ = std::move(source); }
 
   /// See ServerStats::refused_calls.
   [[nodiscard]] std::uint64_t refused_calls() const { return refused_calls_; }
@@ -61,6 +66,7 @@ class EventPump {
   Inputs& inputs_;
   Expiry& expiry_;
   LoginTerms terms_;
+  std::function<const Event*()> first_source_;
 
   Tick tick_ = 0;
   std::uint64_t refused_calls_ = 0;

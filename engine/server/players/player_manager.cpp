@@ -11,6 +11,13 @@ namespace {
 
 using SessionStage = ServerSession::Stage;
 
+/// For a further player on the connection of the user `first`.
+std::string id_of_seat(const std::string& first, const protocol::LoginAs& login) {
+  return first == guest_prefix
+             ? first
+             : first + '\t' + (login.name.empty() ? std::to_string(login.seat) : login.name);
+}
+
 }  // namespace
 
 PlayerManager::PlayerManager(const ServerConfig& config, Network& network, World& world)
@@ -50,7 +57,12 @@ void PlayerManager::on_login(std::uint32_t connection, protocol::LoginAs login) 
   const auto seated =
       std::ranges::count_if(peer.seats, [](PlayerId id) { return static_cast<bool>(id); });
   const bool no_seat = std::cmp_greater_equal(seated, config_.server.max_seats);
-  if (no_seat || count_ >= config_.server.max_players + config_.server.max_waiting) {
+  std::string login_id = login.seat != 0 ? id_of_seat(players_[peer.seats[0]].login_id, login)
+                         : peer.ticket   ? peer.ticket->user_id
+                                         : std::string(guest_prefix) + login.name;
+  const bool handed_over = is_reserved(login_id);
+  if (no_seat || (!handed_over && count_ + reserved_.size() >=
+                                      config_.server.max_players + config_.server.max_waiting)) {
     turn_away(CloseReason::server_full,
               no_seat ? "this connection has all the players it may" : "the server is full");
     return;
@@ -59,16 +71,10 @@ void PlayerManager::on_login(std::uint32_t connection, protocol::LoginAs login) 
   players_[id].name = login.name;
   players_[id].options = login.options;
   players_[id].replaces = replaces;
-  if (login.seat != 0) {
-    const std::string& first = players_[peer.seats[0]].user_id;
-    players_[id].user_id =
-        first == guest_prefix
-            ? first
-            : first + '\t' + (login.name.empty() ? std::to_string(login.seat) : login.name);
-  } else {
-    players_[id].user_id =
-        peer.ticket ? peer.ticket->user_id : std::string(guest_prefix) + login.name;
-  }
+  players_[id].handed_over = handed_over;
+  players_[id].user_id =
+      login.seat == 0 ? login_id : id_of_seat(players_[peer.seats[0]].user_id, login);
+  players_[id].login_id = std::move(login_id);
   log(config_.log, LogLevel::debug, "login",
       [&] { return peer.address.to_string() + " logs in as \"" + login.name + '"'; });
   peer.seats[login.seat] = id;
@@ -90,7 +96,8 @@ bool PlayerManager::approve(PlayerId id) {
   if (player.stage != Player::Stage::deciding && player.stage != Player::Stage::held) {
     return true;
   }
-  if (config_.server.max_waiting != 0 && count() >= config_.server.max_players) {
+  if (reserved_.erase(player.login_id) == 0 && config_.server.max_waiting != 0 &&
+      free_seats() == 0) {
     return false;
   }
   --unapproved_;
@@ -98,13 +105,23 @@ bool PlayerManager::approve(PlayerId id) {
   ServerSession& session = network_.peer(player.connection).session;
   if (player.seat == 0) {
     session.welcome(level_);
-  } else if (session.stage() == SessionStage::playing) {
+  }
+  if (session.stage() == SessionStage::playing) {
     events_.push_back({.kind = PlayerEvent::Kind::joined, .player = id});
   }
   if (put_away_) {
     replace_namesakes(id);
   }
   return true;
+}
+
+void PlayerManager::end_reservations(std::uint64_t now) {
+  std::erase_if(reserved_, [&](const auto& entry) { return entry.second <= now; });
+}
+
+std::size_t PlayerManager::free_seats() const {
+  const std::size_t seats = config_.server.max_players;
+  return seats - std::min(seats, count() + reserved_.size());
 }
 
 void PlayerManager::replace_namesakes(PlayerId id) {
@@ -162,8 +179,7 @@ std::optional<PlayerEvent> PlayerManager::take_event() {
       return std::nullopt;
     }
     // Not before, so that the Left of a player who was replaced has put their actors away.
-    if (put_away_ && !event.fetched && player.user_id != guest_prefix) {
-      fetches_.push_back({event.player, player.user_id, travels_});
+    if (!event.fetched && delays_join(event.player)) {
       return std::nullopt;
     }
     entering_.push_back(event.player);
@@ -175,6 +191,18 @@ std::optional<PlayerEvent> PlayerManager::take_event() {
     }
   }
   return event;
+}
+
+bool PlayerManager::delays_join(PlayerId id) {
+  if (!put_away_ || players_[id].user_id == guest_prefix) {
+    return false;
+  }
+  const Admission admission =
+      gate_ && players_[id].stage != Player::Stage::joined ? gate_(id) : Admission::fetch;
+  if (admission == Admission::fetch) {
+    fetches_.push_back({id, players_[id].user_id, travels_});
+  }
+  return admission != Admission::now;
 }
 
 bool PlayerManager::is_playing(PlayerId id) {

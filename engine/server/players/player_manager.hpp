@@ -105,6 +105,32 @@ class PlayerManager {
     events_.push_back({.kind = PlayerEvent::Kind::joined, .player = fetch.player, .fetched = true});
   }
 
+  // What a cluster needs.
+
+  enum class Admission : std::uint8_t {
+    fetch,  ///< The player joins once their saved actors have been read.
+    now,
+    wait,  ///< Until resume_join().
+  };
+  /// From now on `gate` is asked before each player's first join.
+  void set_gate(std::function<Admission(PlayerId)> gate) { gate_ = std::move(gate); }
+  /// Asks the gate again. For a player who waits, while the level is the same.
+  void resume_join(PlayerId id) {
+    events_.push_back({.kind = PlayerEvent::Kind::joined, .player = id});
+  }
+  /// Keeps a seat for the player with this Player::login_id, until they are approved or
+  /// end_reservations() has reached `until`.
+  void reserve_seat(const std::string& login_id, std::uint64_t until) {
+    reserved_[login_id] = until;
+  }
+  void end_reservations(std::uint64_t now);
+  /// The seats that are neither taken nor kept.
+  [[nodiscard]] std::size_t free_seats() const;
+  [[nodiscard]] bool is_reserved(const std::string& login_id) const {
+    return reserved_.contains(login_id);
+  }
+  [[nodiscard]] bool refuses_logins() const { return login_refusal_.has_value(); }
+
   /// Whether the player has joined the present level. Until then no actor's call can reach them.
   [[nodiscard]] bool is_playing(PlayerId id);
   [[nodiscard]] Players& players() { return players_; }
@@ -120,6 +146,8 @@ class PlayerManager {
   }
 
  private:
+  /// Whether the player's join must wait: for the gate, or for their saved actors.
+  [[nodiscard]] bool delays_join(PlayerId id);
   /// Dismisses the other players who are the same user.
   void replace_namesakes(PlayerId id);
   /// Frees the player's seat, and queues their Left event.
@@ -139,6 +167,8 @@ class PlayerManager {
 
   std::function<void(PlayerId)> put_away_;  ///< Empty without a store.
   std::vector<Fetch> fetches_;
+  std::function<Admission(PlayerId)> gate_;  ///< Empty without a cluster.
+  std::map<std::string, std::uint64_t> reserved_;
 
   std::deque<PlayerEvent> events_;
   PlayerId left_player_{};           ///< Of the last Left event, until remove_left_player().

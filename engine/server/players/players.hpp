@@ -49,10 +49,12 @@ struct Player {
   Seat seat = 0;
   std::uint32_t connection = 0;
   std::uint64_t user_value = 0;
-  std::string name{};     ///< As the client sent it.
-  bool replaces = false;  ///< See LoginRequested.
-  std::string user_id{};  ///< See Server::user_id().
-  std::string options{};  ///< The login's options, kept until the player joins.
+  std::string name{};        ///< As the client sent it.
+  bool replaces = false;     ///< See LoginRequested.
+  bool handed_over = false;  ///< Likewise.
+  std::string user_id{};     ///< See Server::user_id().
+  std::string login_id{};    ///< The user id that the login gave, before any Server::set_user_id().
+  std::string options{};     ///< The login's options, kept until the player joins.
   ViewerSettings viewer_settings{};
   std::uint64_t viewer_settings_revision = 0;  ///< Rises with each edit of `viewer_settings`.
 };
@@ -75,6 +77,8 @@ class Players {
   }
 
   void remove(PlayerId id) {
+    const ViewerSettings& settings = players_[id.slot].viewer_settings;
+    veil_changes_ += settings.hidden.list().size() + settings.paused.list().size();
     players_[id.slot] = {.generation = id.generation};
     free_.push_back(id.slot);
   }
@@ -99,9 +103,14 @@ class Players {
 
   [[nodiscard]] const std::vector<Player>& all() const { return players_; }
 
+  /// Rises whenever an actor begins or ceases to be hidden from a player, or paused for one.
+  [[nodiscard]] std::uint64_t veil_changes() const { return veil_changes_; }
+  void on_veil_changed() { ++veil_changes_; }
+
  private:
   std::vector<Player> players_;
   std::vector<std::uint32_t> free_;
+  std::uint64_t veil_changes_ = 0;
 };
 
 }  // namespace throng::server

@@ -231,7 +231,9 @@ void ChannelLifecycle::recheck_rights(std::uint32_t channel) {
   }
   const bool with_filter = graph_.rules(index).filter != nullptr && access.ownership == 0;
   channels_.set_with_filter(channel, with_filter);
-  set_pause(channel, ChannelState::paused, std::ranges::binary_search(viewers.paused, index));
+  set_pause(
+      channel, ChannelState::paused,
+      actor.authority == Authority::silent || std::ranges::binary_search(viewers.paused, index));
   if (!with_filter) {
     set_pause(channel, ChannelState::filtered, false);
   }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/schema/dynamic_layout.hpp"
-#include "engine/schema/numbers.hpp"
 #include "engine/schema/value_codec.hpp"
 
 namespace throng::server {
@@ -11,8 +9,26 @@ namespace throng::server {
 wire::Bytes ActorWriter::write(ActorIndex index, const Choices& choices) {
   describe_settings(index, choices);
   const bool is_attached = saving_.world.hierarchy().parent(index, &Extras::attachment) != no_actor;
-  write_values(index, is_attached && !choices.keeps_parent);
+  write_values(index, is_attached && !choices.keeps_parent, all_rights);
   describe_leftovers(index);
+  return finish_record();
+}
+
+wire::Bytes ActorWriter::write_public(ActorIndex index) {
+  const std::vector<schema::ClassLayout>& classes = saving_.world.layout().classes;
+  while (defaults_.size() < classes.size()) {
+    defaults_.emplace_back(classes[defaults_.size()].object);
+  }
+  describe_settings(index, {.keeps_parent = true, .keeps_placed_key = true});
+  write_values(index, false, public_rights(saving_.world.actor(index)));
+  saved_.outlives_owner = saved_.had_player = false;
+  saved_.ends_at_ms = 0;
+  saved_.last_key = saved_.subobjects.empty() ? 0 : saved_.subobjects.back().key;
+  saved_.misfits.clear();
+  return finish_record();
+}
+
+wire::Bytes ActorWriter::finish_record() {
   record_.clear();
   write_record(saved_, record_);
   return record_.bytes();
@@ -30,14 +46,8 @@ void ActorWriter::prefetch_contents(ActorIndex index) const {
   }
 }
 
-LastingActors::Target ActorWriter::target_of(SubobjectId reference) const {
-  const auto passing = passing_ids_.find(reference.actor);
-  return passing == passing_ids_.end() ? saving_.lasting.target_of(reference)
-                                       : LastingActors::Target{passing->second, reference.key};
-}
-
 LastingId ActorWriter::id_of(ActorIndex index) const {
-  return index == no_actor ? LastingId{} : target_of({saving_.world.actors().id(index)}).id;
+  return index == no_actor ? LastingId{} : writer_.target_of({saving_.world.actors().id(index)}).id;
 }
 
 void ActorWriter::describe_settings(ActorIndex index, const Choices& choices) {
@@ -48,10 +58,10 @@ void ActorWriter::describe_settings(ActorIndex index, const Choices& choices) {
   const double seconds_left = saving_.expiry.seconds_left(index);
   saved_.id = id_of(index);
   saved_.shape = saving_.own_shapes[actor.class_index];
-  saved_.passing = !actor.lasting;
+  saved_.passing = actor.identity != Identity::lasting;
   saved_.temporary = actor.temporary;
   saved_.outlives_owner = actor.outlives_owner;
-  saved_.had_player = static_cast<bool>(actor.owner.player);
+  saved_.had_player = actor.owner.player || choices.awaits_player;
   saved_.switches = extras == nullptr ? 0 : extras->switches;
   saved_.team = actor.team;
   saved_.group = settings.group;
@@ -102,7 +112,7 @@ void ActorWriter::describe_leftovers(ActorIndex index) {
   }
 }
 
-void ActorWriter::write_values(ActorIndex index, bool in_world_frame) {
+void ActorWriter::write_values(ActorIndex index, bool in_world_frame, schema::Rights rights) {
   const ActorTable& actors = saving_.world.actors();
   const schema::ClassLayout& layout = actors.layout_of(index);
   values_.clear();
@@ -111,15 +121,15 @@ void ActorWriter::write_values(ActorIndex index, bool in_world_frame) {
   if (in_world_frame) {
     const schema::Object copy(layout.object, actors.state(index));
     saving_.world.hierarchy().to_world_frame(index, copy.get());
-    write_object(layout, copy.get());
+    write_object(actors[index].class_index, copy.get(), rights);
   } else {
-    write_object(layout, actors.state(index));
+    write_object(actors[index].class_index, actors.state(index), rights);
   }
   if (const Extras* extras = actors[index].extras.get()) {
     for (const Subobject& subobject : extras->subobjects.all()) {
-      if (!extras->subobjects.is_gone(subobject)) {
+      if (!extras->subobjects.is_gone(subobject) && subobject.visible_with(rights)) {
         const ObjectStore& store = *actors.stores()[subobject.class_index];
-        write_object(store.layout(), store.state(subobject.row));
+        write_object(subobject.class_index, store.state(subobject.row), rights);
         saved_.subobjects.push_back({subobject.key, subobject.parent, subobject.needs,
                                      saving_.own_shapes[subobject.class_index]});
       }
@@ -131,73 +141,14 @@ void ActorWriter::write_values(ActorIndex index, bool in_world_frame) {
   }
 }
 
-void ActorWriter::write_object(const schema::ClassLayout& layout, const void* object) {
-  for (const schema::Value& field : layout.declared) {
-    write_value(field, schema::at(object, field.offset));
+void ActorWriter::write_object(std::uint32_t class_index, const void* object,
+                               schema::Rights rights) {
+  for (const schema::Value& field : saving_.world.layout().classes[class_index].declared) {
+    const bool shows = (schema::right_of(field.audience, field.audience_number) & rights) != 0;
+    writer_.write(field, schema::at(shows ? object : defaults_[class_index].get(), field.offset),
+                  values_);
   }
   ends_.push_back(values_.bytes().size());
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): values nest as deep as their schema, which has a limit.
-void ActorWriter::write_value(const schema::Value& value, const void* memory) {
-  if (value.type <= ValueType::quaternion64) [[likely]] {
-    const std::size_t size = schema::number_bytes(value.type);
-    const wire::Bytes bytes(static_cast<const std::byte*>(memory),
-                            size * schema::number_count(value.type));
-    // A quaternion is saved with w last, however the game holds it.
-    values_.append(bytes.subspan(value.w_first ? size : 0));
-    if (value.w_first) {
-      values_.append(bytes.first(size));
-    }
-  } else if (value.type == ValueType::string) {
-    values_.view(wire::as_bytes(*static_cast<const std::string*>(memory)));
-  } else if (value.type == ValueType::bytes) {
-    values_.view(*static_cast<const std::vector<std::byte>*>(memory));
-  } else if (value.type == ValueType::asset) {
-    values_.view(wire::as_bytes(saving_.assets.name(schema::load<AssetId>(memory))));
-  } else if (value.type == ValueType::actor || value.type == ValueType::subobject) {
-    const auto [id, key] =
-        target_of(value.type == ValueType::actor ? SubobjectId{schema::load<ActorId>(memory)}
-                                                 : schema::load<SubobjectId>(memory));
-    values_.fixed(static_cast<bool>(id));
-    if (id) {
-      values_.fixed(id);
-      values_.varint(key);
-    }
-  } else if (value.type == ValueType::structure) {
-    for (const schema::Value& part : value.parts) {
-      write_value(part, schema::at(memory, part.offset));
-    }
-  } else if (value.type == ValueType::custom) {
-    write_custom(value, memory);
-  } else {
-    const std::size_t count = value.container.size(memory);
-    values_.varint(count);
-    for (std::size_t index = 0; index < count; ++index) {
-      write_value(value.parts[0], schema::item_of(value, memory, index));
-    }
-  }
-}
-
-void ActorWriter::write_custom(const schema::Value& value, const void* memory) {
-  bool present = true;
-  custom_bytes_.clear();
-  if (value.is_dynamic) {
-    const auto& kept = *static_cast<const schema::CustomBytes*>(memory);
-    present = kept.has_value();
-    custom_bytes_ = kept.value_or(custom_bytes_);
-  } else {
-    try {
-      value.custom->encode(memory, custom_bytes_);
-    } catch (...) {
-      present = false;
-      failed_field_ = value.name.empty() ? value.codec_name : value.name;
-    }
-  }
-  values_.fixed(present);
-  if (present) {
-    values_.view(custom_bytes_);
-  }
 }
 
 }  // namespace throng::server

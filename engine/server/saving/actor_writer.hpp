@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <string>
 #include <vector>
 
-#include "engine/server/saving/saving.hpp"
+#include "engine/schema/object.hpp"
+#include "engine/server/saving/value_writer.hpp"
 
 namespace throng::server {
 
@@ -18,38 +17,38 @@ class ActorWriter {
     bool keeps_parent = false;
     bool keeps_owner = false;  ///< The actor that owns it.
     bool keeps_placed_key = false;
+    bool awaits_player = false;  ///< It has no owner only because that player is on the way.
     std::uint64_t clock_ms = 0;
   };
 
-  explicit ActorWriter(const Saving& saving) : saving_(saving) {}
+  explicit ActorWriter(Saving& saving, Naming naming = Naming::known)
+      : saving_(saving), writer_(saving, naming) {}
 
-  /// Lets records name an actor that is not lasting.
-  void name(ActorId actor, LastingId id) { passing_ids_[actor] = id; }
+  [[nodiscard]] ValueWriter& values() { return writer_; }
   /// Asks the cache for the arrays and texts of an actor whose struct is there already.
   void prefetch_contents(ActorIndex index) const;
-  /// Valid until the next call.
+  /// Valid until the next call, as is the next.
   [[nodiscard]] wire::Bytes write(ActorIndex index, const Choices& choices);
-  /// The name of the last field whose custom codec threw, and which was saved as its default. The
-  /// caller clears it.
-  [[nodiscard]] std::string& failed_field() { return failed_field_; }
+  /// Only what any stranger may know. The other fields have their defaults, and the other
+  /// subobjects are left out.
+  [[nodiscard]] wire::Bytes write_public(ActorIndex index);
 
  private:
-  [[nodiscard]] LastingActors::Target target_of(SubobjectId reference) const;
+  static constexpr schema::Rights all_rights = ~schema::Rights{0};
+
   [[nodiscard]] LastingId id_of(ActorIndex index) const;
   void describe_settings(ActorIndex index, const Choices& choices);
   void describe_leftovers(ActorIndex index);
-  void write_values(ActorIndex index, bool in_world_frame);
-  void write_object(const schema::ClassLayout& layout, const void* object);
-  void write_value(const schema::Value& value, const void* memory);
-  void write_custom(const schema::Value& value, const void* memory);
+  void write_values(ActorIndex index, bool in_world_frame, schema::Rights rights);
+  void write_object(std::uint32_t class_index, const void* object, schema::Rights rights);
+  [[nodiscard]] wire::Bytes finish_record();
 
-  const Saving& saving_;
-  std::map<ActorId, LastingId> passing_ids_;
-  std::string failed_field_;
+  Saving& saving_;
+  ValueWriter writer_;
   SavedActor saved_;
   wire::Encoder values_;
   std::vector<std::size_t> ends_;  ///< In `values_`: of the actor's, and then of each subobject's.
-  std::vector<std::byte> custom_bytes_;
+  std::vector<schema::Object> defaults_;  ///< By class. Filled on first use.
   wire::Encoder record_;
 };
 

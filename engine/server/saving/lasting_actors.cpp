@@ -61,16 +61,23 @@ LastingId LastingActors::new_id() {
   }
 }
 
-void LastingActors::add(ActorIndex index, LastingId id) {
+void LastingActors::add(ActorIndex index, LastingId id, Identity identity) {
   ids_.resize(world_.actors().index_limit());
   ids_[index] = id;
   by_id_[id] = index;
-  world_.actor(index).lasting = true;
+  world_.actor(index).identity = identity;
+}
+
+LastingId LastingActors::identify(ActorIndex index) {
+  if (!id_of(index)) {
+    add(index, new_id(), Identity::passing);
+  }
+  return ids_[index];
 }
 
 void LastingActors::remove(ActorIndex index) {
   leftovers_.erase(index);
-  if (std::exchange(world_.actor(index).lasting, false)) {
+  if (std::exchange(world_.actor(index).identity, Identity::none) != Identity::none) {
     by_id_.erase(ids_[index]);
     departed_[world_.actors().id(index)] = ids_[index];
     unfile(index);
@@ -89,7 +96,7 @@ LastingActors::Target LastingActors::target_of(SubobjectId reference) const {
     return actor.slot - first_token_slot < tokens_.size() ? tokens_[actor.slot - first_token_slot]
                                                           : Target{};
   }
-  if (const Actor* found = world_.find(actor); found != nullptr && found->lasting) {
+  if (world_.find(actor) != nullptr && id_of(actor.slot)) {
     return {ids_[actor.slot], reference.key};
   }
   const auto gone = departed_.find(actor);
@@ -115,15 +122,17 @@ const LastingActors::Leftovers* LastingActors::leftovers(ActorIndex index) const
 
 bool LastingActors::link(ActorIndex index, Link kind, ActorIndex target) {
   Hierarchy& hierarchy = world_.hierarchy();
+  // A tree is all of one server's.
+  const bool is_alike = world_.actor(index).is_copy() == world_.actor(target).is_copy();
   if (kind == owner_link) {
-    const bool sound = !hierarchy.descends(target, index, &Extras::ownership);
+    const bool sound = is_alike && !hierarchy.descends(target, index, &Extras::ownership);
     if (sound) {
       hierarchy.set_owner(index, target);
     }
     return sound;
   }
   if (kind == parent_link) {
-    const bool sound = world_.actors().layout_of(index).position &&
+    const bool sound = is_alike && world_.actors().layout_of(index).position &&
                        world_.actors().layout_of(target).position &&
                        !hierarchy.descends(target, index, &Extras::attachment);
     if (sound) {
@@ -165,8 +174,9 @@ void LastingActors::rewrite_references(ActorIndex index, Visit visit) {
 
 bool LastingActors::may_refer(ActorIndex index) const {
   const Actor& actor = world_.actor(index);
-  return actor.lasting && (!reference_fields_[actor.class_index].empty() ||
-                           (actor.extras && actor.extras->subobjects.last_key() != 0));
+  return actor.identity != Identity::none &&
+         (!reference_fields_[actor.class_index].empty() ||
+          (actor.extras && actor.extras->subobjects.last_key() != 0));
 }
 
 void LastingActors::unfile(ActorIndex index) {
@@ -233,7 +243,7 @@ void LastingActors::mend_all(std::vector<ActorIndex>& list) {
 void LastingActors::on_restored(std::span<const ActorId> actors) {
   std::vector<ActorIndex> referrers;
   for (const ActorId actor : actors) {
-    if (!world_.actor(actor.slot).lasting) {
+    if (!id_of(actor.slot)) {
       continue;
     }
     list_referrers_of(ids_[actor.slot], referrers);

@@ -15,7 +15,8 @@
 
 namespace throng::server {
 
-/// The ids of the lasting actors, and the references between them.
+/// The ids of the lasting actors, and the references between them. In a cluster, any actor that
+/// another server hears of has an id too.
 ///
 /// While its target is absent, an ActorId in a lasting actor holds a *token*: generation 0, so that
 /// it reads as null, and a slot that stands for the target's LastingId. The token stays with the
@@ -41,19 +42,26 @@ class LastingActors {
 
   [[nodiscard]] LastingId new_id();
   /// No actor that is here may have the id.
-  void add(ActorIndex index, LastingId id);
+  void add(ActorIndex index, LastingId id, Identity identity = Identity::lasting);
+  /// The actor's id. If it has none, it gets a passing one.
+  LastingId identify(ActorIndex index);
   /// For any actor, before it is destroyed or put away.
   void remove(ActorIndex index);
 
-  /// None unless it is lasting.
+  /// None unless it has one.
   [[nodiscard]] LastingId id_of(ActorIndex index) const {
-    return world_.actor(index).lasting ? ids_[index] : LastingId{};
+    return world_.actor(index).identity == Identity::none ? LastingId{} : ids_[index];
   }
   void prefetch(ActorIndex index) const { prefetch_memory(&ids_[index]); }
-  /// `no_actor` unless it is here.
+  /// `no_actor` unless it is here, if only as a copy.
   [[nodiscard]] ActorIndex find(LastingId id) const;
+  /// Whether it is here, and is no copy.
+  [[nodiscard]] bool holds(LastingId id) const {
+    const ActorIndex index = find(id);
+    return index != no_actor && !world_.actor(index).is_copy();
+  }
   /// What a reference names, whether that is here, has gone in this tick, or is a token's. None
-  /// unless it is lasting.
+  /// unless it has an id.
   [[nodiscard]] Target target_of(SubobjectId reference) const;
   /// The target if it is here, and otherwise a token.
   [[nodiscard]] SubobjectId reference_to(Target target);
@@ -61,7 +69,8 @@ class LastingActors {
   /// Null if it has none.
   [[nodiscard]] const Leftovers* leftovers(ActorIndex index) const;
   [[nodiscard]] Leftovers& edit_leftovers(ActorIndex index) { return leftovers_[index]; }
-  /// False if that would make a cycle, or attach what has no position.
+  void forget_leftovers(ActorIndex index) { leftovers_.erase(index); }
+  /// False if that would make a cycle, attach what has no position, or tie a copy to what is none.
   bool link(ActorIndex index, Link kind, ActorIndex target);
 
   /// Call once restored actors are whole: mends their references, and those to them.

@@ -64,8 +64,12 @@ std::vector<ActorId> Restorer::restore(std::span<const SavedActor* const> actors
   std::vector<ActorId> made;
   made.reserve(actors.size());
   for (const SavedActor* saved : actors) {
-    const ActorId actor = made.emplace_back(made.empty() && placed ? placed : spawn(*saved));
-    saved->passing ? values_.name(saved->id, actor) : saving_.lasting.add(actor.slot, saved->id);
+    if (saving_.lasting.find(saved->id) != no_actor) {
+      incoming_.insert(saved->id);
+    }
+  }
+  for (const SavedActor* saved : actors) {
+    const ActorId actor = made.emplace_back(take_place(*saved, made.empty() ? placed : ActorId{}));
     apply_settings(actor.slot, *saved);
   }
   for (std::size_t item = 0; item < actors.size(); ++item) {
@@ -74,6 +78,69 @@ std::vector<ActorId> Restorer::restore(std::span<const SavedActor* const> actors
   }
   saving_.lasting.on_restored(made);
   return made;
+}
+
+ActorId Restorer::take_place(const SavedActor& saved, ActorId placed) {
+  World& world = saving_.world;
+  ActorId actor = placed;
+  if (const ActorIndex copy = saving_.lasting.find(saved.id); copy != no_actor) {
+    if (!placed && world.actor(copy).class_index == class_of(saving_.shapes[saved.shape])) {
+      strip(copy, saved);
+      actor = world.actors().id(copy);
+    } else {
+      world.destroy(copy);
+    }
+  }
+  actor = actor ? actor : spawn(saved);
+  world.set_authority(actor.slot,
+                      source_ == Source::border ? Authority::elsewhere : Authority::here);
+  if (saved.passing && source_ == Source::save) {
+    values_.name(saved.id, actor);
+  } else {
+    saving_.lasting.add(actor.slot, saved.id,
+                        saved.passing ? Identity::passing : Identity::lasting);
+  }
+  return actor;
+}
+
+void Restorer::strip(ActorIndex index, const SavedActor& saved) {
+  World& world = saving_.world;
+  const auto differs = [&](ActorIndex linked, LastingId id) {
+    return linked != no_actor && saving_.lasting.id_of(linked) != id;
+  };
+  saving_.lasting.forget_leftovers(index);
+  if (differs(world.graph().settings(index).parent, saved.parent)) {
+    world.hierarchy().attach(index, no_actor);
+  }
+  if (differs(world.graph().dependency(index), saved.dependency)) {
+    world.relevancy().change(
+        index, [&](relevancy::Graph& graph) { graph.set_dependency(index, no_actor); });
+  }
+  const Extras* extras = world.actor(index).extras.get();
+  if (extras == nullptr) {
+    return;
+  }
+  // What is attached to a copy that becomes this server's has a record too, or is out of date.
+  const std::vector children = extras->attachment.children;
+  for (const ActorIndex child : children) {
+    if (source_ != Source::border && !incoming_.contains(saving_.lasting.id_of(child))) {
+      world.hierarchy().detach(child);
+    }
+  }
+  if (extras->placed_key != 0 &&
+      (extras->placed_key != saved.placed_key || source_ != Source::border)) {
+    world.set_placed_key(index, 0);
+  }
+  std::map<std::uint32_t, std::optional<std::uint32_t>> classes;
+  for (const SavedSubobject& one : saved.subobjects) {
+    classes[one.key] = class_of(saving_.shapes[one.shape], true);
+  }
+  for (const Subobject& subobject : extras->subobjects.all()) {
+    if (classes[subobject.key] != subobject.class_index) {
+      world.actors().remove_subobject(index, subobject.key);
+    }
+  }
+  world.actors().finish_removals();
 }
 
 ActorId Restorer::spawn(const SavedActor& saved) {
@@ -96,10 +163,12 @@ void Restorer::apply_settings(ActorIndex index, const SavedActor& saved) {
   world.actor(index).outlives_owner = saved.outlives_owner;
   world.set_space(index, saved.space);
   world.audiences().set_team(index, saved.team);
-  for (unsigned number = 0; saved.switches >> number != 0; ++number) {
+  for (unsigned number = 0; number < schema::audience_numbers; ++number) {
     world.audiences().set_switch(index, number, (saved.switches >> number & 1) != 0);
   }
-  if (saved.group != 0 || saved.cull_distance != 0 || saved.priority != 0) {
+  if (const relevancy::Actor& now = world.graph().settings(index);
+      saved.group != now.group || saved.cull_distance != now.cull_distance.value_or(0) ||
+      saved.priority != now.priority.value_or(0)) {
     const auto unless_zero = [](float value) {
       return value == 0 ? std::nullopt : std::optional(value);
     };
@@ -148,10 +217,14 @@ void Restorer::apply_values(ActorIndex index, const SavedActor& saved) {
           [own = key](const Misfit& one) { return !one.is_subobject && one.key == own; });
       continue;
     }
-    actors.extras(index).subobjects.skip_keys(key - 1);
-    saving_.world.add_subobject(
-        index, {.parent = subobject.parent, .class_index = *class_index, .needs = subobject.needs},
-        nullptr);
+    if (actors.find_subobject(index, key) == nullptr) {
+      saving_.world.add_subobject(index,
+                                  {.key = key,
+                                   .parent = subobject.parent,
+                                   .class_index = *class_index,
+                                   .needs = subobject.needs},
+                                  nullptr);
+    }
     read_object(subobject.shape, wire::as_bytes(subobject.values), key,
                 saving_.world.layout().classes[*class_index],
                 actors.edit(index, *actors.find_subobject(index, key)), saved);
@@ -227,7 +300,10 @@ void Restorer::apply_links(ActorIndex index, const SavedActor& saved) {
     }
     return linked;
   };
-  link(LastingActors::parent_link, saved.parent);
+  // To attach a copy again to the parent that it has would be a teleport.
+  if (saving_.world.graph().settings(index).parent == no_actor) {
+    link(LastingActors::parent_link, saved.parent);
+  }
   link(LastingActors::dependency_link, saved.dependency);
   if (!link(LastingActors::owner_link, saved.owner) && saved.had_player && owner_.player) {
     saving_.world.hierarchy().set_owner(index, owner_);

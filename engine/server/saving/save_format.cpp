@@ -113,12 +113,6 @@ void transfer_item(Stream& stream, SavedActor& actor) {
                actor.dependency, actor.archetype, actor.last_key, actor.subobjects, actor.misfits);
 }
 
-bool holds_one_value(const Shape& shape, wire::Bytes bytes) {
-  wire::ByteReader reader(bytes);
-  skip_value(shape, reader);
-  return reader.ok() && reader.rest().empty();
-}
-
 bool is_sound(const SavedActor& actor, const Shapes& shapes) {
   const auto is_object = [&](std::uint64_t key, wire::Bytes values) {
     const Shapes::Entry* entry = shapes.find(key);
@@ -153,6 +147,12 @@ Shape shape_of(const schema::ClassLayout& layout) {
   return shape;
 }
 
+Shape shape_of(const schema::CallLayout& call) {
+  Shape shape = shape_of_value(call.arguments);
+  shape.name = call.name;
+  return shape;
+}
+
 void skip_value(const Shape& shape, wire::ByteReader& reader) {
   if (shape.type <= ValueType::quaternion64) {
     reader.raw(std::size_t{schema::number_bytes(shape.type)} * schema::number_count(shape.type));
@@ -174,6 +174,12 @@ void skip_value(const Shape& shape, wire::ByteReader& reader) {
   } else if (shape.type != ValueType::custom || reader.fixed(1) != 0) {
     reader.raw(reader.varint());
   }
+}
+
+bool holds_one_value(const Shape& shape, wire::Bytes bytes) {
+  wire::ByteReader reader(bytes);
+  skip_value(shape, reader);
+  return reader.ok() && reader.rest().empty();
 }
 
 std::uint64_t Shapes::add(const Shape& shape) {

@@ -28,8 +28,10 @@ struct Shape {
 };
 
 [[nodiscard]] Shape shape_of(const schema::ClassLayout& layout);
+[[nodiscard]] Shape shape_of(const schema::CallLayout& call);
 /// Reads past one value. Fails the reader if it is malformed.
 void skip_value(const Shape& shape, wire::ByteReader& reader);
+[[nodiscard]] bool holds_one_value(const Shape& shape, wire::Bytes bytes);
 
 /// The shapes of classes, each under the fingerprint of its bytes.
 class Shapes {

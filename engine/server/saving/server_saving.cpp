@@ -60,8 +60,8 @@ std::vector<std::byte> Server::save(std::span<const ActorId> actors) const {
   const std::set listed(list.begin(), list.end());
   server::ActorWriter writer(saving);
   for (const server::ActorIndex index : list) {
-    if (!world.actor(index).lasting) {
-      writer.name(world.actors().id(index), saving.lasting.new_id());
+    if (!world.actor(index).lasting()) {
+      writer.values().name(world.actors().id(index), saving.lasting.new_id());
     }
   }
 
@@ -73,8 +73,8 @@ std::vector<std::byte> Server::save(std::span<const ActorId> actors) const {
          .keeps_owner = listed.contains(world.hierarchy().parent(index, &Extras::ownership))});
     records.emplace_back(record.begin(), record.end());
   }
-  if (!writer.failed_field().empty()) {
-    throw Error("save: the custom codec of \"" + writer.failed_field() + "\" threw");
+  if (const std::string& field = writer.values().failed_field(); !field.empty()) {
+    throw Error("save: the custom codec of \"" + field + "\" threw");
   }
   return server::write_save(std::vector<wire::Bytes>(records.begin(), records.end()),
                             saving.shapes);
@@ -89,7 +89,7 @@ RestoreResult Server::restore(std::span<const std::byte> bytes, PlayerId owner) 
   std::vector<wire::Bytes> rest;
   for (std::size_t index = 0; index < held.size(); ++index) {
     const server::SavedActor& actor = save.actors[index];
-    if (find(actor.id)) {
+    if (saving.lasting.find(actor.id) != server::no_actor) {
       throw Error("restore: the lasting actor " + to_string(actor.id) + " is here already");
     }
     held[index] == server::Restorer::not_held ? fitting.push_back(&actor)
@@ -104,12 +104,14 @@ RestoreResult Server::restore(std::span<const std::byte> bytes, PlayerId owner) 
 }
 
 LastingId Server::lasting_id(ActorId actor) const {
-  core_->require(actor, "lasting_id");
-  return core_->saving().lasting.id_of(actor.slot);
+  return core_->require(actor, "lasting_id").identity == server::Identity::lasting
+             ? core_->saving().lasting.id_of(actor.slot)
+             : LastingId{};
 }
 
 ActorId Server::find(LastingId id) const {
-  return core_->world().actors().id(core_->saving().lasting.find(id));
+  const ActorId actor = core_->world().actors().id(core_->saving().lasting.find(id));
+  return actor && lasting_id(actor) ? actor : ActorId{};
 }
 
 std::string Server::user_id(PlayerId player) const {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,6 +36,9 @@ struct PlacedKeyChange {
   bool gone = false;
 };
 
+/// What a cluster keeps in a store beside the actors, by key. A change with no value erases one.
+using Notes = std::map<std::string, std::string>;
+
 /// All that has changed from one save to the next. Applied whole, it gives the world at one tick.
 struct WorldSave {
   std::uint64_t number = 0;  ///< Counts from 1 in each run.
@@ -42,6 +46,7 @@ struct WorldSave {
   std::uint64_t clock_ms = 0;                 ///< How long the world has run, in all its runs.
   std::vector<std::vector<std::byte>> log{};  ///< The changes of actors, packed. See changes().
   std::vector<PlacedKeyChange> placed{};      ///< In order.
+  Notes notes{};
 
   /// The last change of each actor, by rising id. They point into `log`.
   [[nodiscard]] std::vector<StoreChange> changes() const;

@@ -57,16 +57,29 @@ std::uint64_t WorldSaver::clock_ms() const {
   return options_.clock_ms + ((tick_ - first_tick_) * 1000 / options_.tick_rate);
 }
 
-PlayerId WorldSaver::keeper_of(ActorIndex index) const {
+WorldSaver::Keeper WorldSaver::owner_of(ActorIndex index) const {
+  if (const PlayerId player = world_.actor(index).owner.player) {
+    return {player, players_.players()[player].user_id};
+  }
+  for (; index != no_actor && !awaited_.empty();
+       index = world_.hierarchy().parent(index, &Extras::ownership)) {
+    if (const auto found = awaited_.find(world_.actors().id(index)); found != awaited_.end()) {
+      return {.user = found->second};
+    }
+  }
+  return {};
+}
+
+WorldSaver::Keeper WorldSaver::keeper_of(ActorIndex index) const {
   const Hierarchy& hierarchy = world_.hierarchy();
   // What no player owns goes with the lasting actor that it is attached to, or else belongs to.
   // Those two trees together can make a ring.
   constexpr int most_steps = 1024;
-  for (int step = 0; step < most_steps && index != no_actor && world_.actor(index).lasting &&
+  for (int step = 0; step < most_steps && index != no_actor && world_.actor(index).lasting() &&
                      !hierarchy.outlives_owner(index);
        ++step) {
-    if (const PlayerId player = world_.actor(index).owner.player) {
-      return player;
+    if (const Keeper owner = owner_of(index)) {
+      return owner;
     }
     const ActorIndex parent = hierarchy.parent(index, &Extras::attachment);
     index = parent != no_actor ? parent : hierarchy.parent(index, &Extras::ownership);
@@ -90,7 +103,7 @@ void WorldSaver::add_all_below(std::vector<ActorIndex>& list) const {
 
 bool WorldSaver::goes_with(ActorIndex index, Hierarchy::Tree tree) const {
   const ActorIndex above = world_.hierarchy().parent(index, tree);
-  return above != no_actor && world_.actor(above).lasting && keeper_of(above) == keeper_of(index);
+  return above != no_actor && world_.actor(above).lasting() && keeper_of(above) == keeper_of(index);
 }
 
 void WorldSaver::end_tick() {
@@ -119,12 +132,13 @@ void WorldSaver::close_save_now() {
 
 void WorldSaver::close_save() {
   end_log_piece();
-  open_.tick = tick_;
+  open_.tick = closed_at_ = tick_;
   open_.clock_ms = clock_ms();
   closed_ = std::exchange(open_, {.number = open_.number + 1});
   due_at_ = tick_ + options_.ticks_between_saves;
   late_ticks_ = 0;
-  if (const std::string field = std::exchange(writer_.failed_field(), {}); !field.empty()) {
+  if (const std::string field = std::exchange(writer_.values().failed_field(), {});
+      !field.empty()) {
     options_.log(LogLevel::error,
                  "the custom codec of \"" + field + "\" threw, so that field was not saved");
   }
@@ -162,7 +176,7 @@ std::size_t WorldSaver::queue_changes() {
       scratch_.assign(1, index);
       has_new_settings ? add_all_below(scratch_) : world_.hierarchy().add_attached(scratch_);
       for (const ActorIndex below : std::span(scratch_).subspan(1)) {
-        if (world_.actor(below).lasting &&
+        if (world_.actor(below).lasting() &&
             (has_new_settings || !goes_with(below, &Extras::attachment))) {
           queue(below);
         }
@@ -173,7 +187,7 @@ std::size_t WorldSaver::queue_changes() {
 }
 
 void WorldSaver::queue(ActorIndex index) {
-  if (world_.actor(index).lasting && !queued_[index]) {
+  if (world_.actor(index).lasting() && !queued_[index]) {
     queued_[index] = true;
     queue_.push_back(index);
   }
@@ -188,17 +202,18 @@ void WorldSaver::copy_queued(std::size_t count) {
       prefetch_object(world_.actor(later));
       prefetch_object(world_.graph().settings(later));
       saving_.lasting.prefetch(later);
-      if (const ActorIndex next = queue_[queue_.size() - (2 * lead)]; world_.actor(next).lasting) {
+      if (const ActorIndex next = queue_[queue_.size() - (2 * lead)];
+          world_.actor(next).lasting()) {
         prefetch_memory(world_.actors().state(next));
       }
-      if (const ActorIndex next = queue_[queue_.size() - lead]; world_.actor(next).lasting) {
+      if (const ActorIndex next = queue_[queue_.size() - lead]; world_.actor(next).lasting()) {
         writer_.prefetch_contents(next);
       }
     }
     const ActorIndex index = queue_.back();
     queue_.pop_back();
     queued_[index] = false;
-    if (world_.actor(index).lasting) {
+    if (world_.actor(index).lasting()) {
       copy(index);
     }
   }
@@ -206,20 +221,21 @@ void WorldSaver::copy_queued(std::size_t count) {
 
 StoreChange WorldSaver::copy(ActorIndex index) {
   Actor& actor = world_.actor(index);
-  const PlayerId keeper = keeper_of(index);
+  const Keeper keeper = keeper_of(index);
   const wire::Bytes record =
       writer_.write(index, {.keeps_parent = goes_with(index, &Extras::attachment),
                             .keeps_owner = goes_with(index, &Extras::ownership),
                             .keeps_placed_key = !keeper,
+                            .awaits_player = !awaited_.empty() && owner_of(index),
                             .clock_ms = clock_ms()});
   // A placed actor that a user has must not be in the level as well.
   if (const std::uint64_t key = actor.extras ? actor.extras->placed_key : 0; key != 0) {
     log_placed(key, static_cast<bool>(keeper));
   }
   // A guest without a name never returns, so what they keep is not stored.
-  const bool is_nameless = keeper && players_.players()[keeper].user_id == guest_prefix;
+  const bool is_nameless = keeper.user == guest_prefix;
   const StoreChange change{.id = saving_.lasting.id_of(index),
-                           .user = keeper ? players_.players()[keeper].user_id : std::string_view(),
+                           .user = keeper.user,
                            .level = keeper ? std::string_view() : level_,
                            .record = is_nameless ? std::string_view() : wire::as_text(record)};
   log_change(change);
@@ -247,10 +263,19 @@ void WorldSaver::end_log_piece() {
 }
 
 void WorldSaver::on_destroy(ActorIndex index) {
-  if (const LastingId id = saving_.lasting.id_of(index)) {
-    log_change({.id = id});
-    unwritten_[id] = {.change = {.id = id}, .save = open_.number};
+  if (world_.actor(index).lasting()) {
+    erase(saving_.lasting.id_of(index));
   }
+}
+
+void WorldSaver::erase(LastingId id) {
+  log_change({.id = id});
+  unwritten_[id] = {.change = {.id = id}, .save = open_.number};
+}
+
+std::uint64_t WorldSaver::note(std::string key, std::string value) {
+  open_.notes[std::move(key)] = std::move(value);
+  return open_.number;
 }
 
 // All are copied before any stops being lasting, since they name each other.
@@ -268,19 +293,52 @@ void WorldSaver::put_away(std::span<const ActorIndex> actors) {
 void WorldSaver::on_leave(PlayerId player) {
   std::vector<ActorIndex> going = world_.hierarchy().owned_by(player);
   for (const ActorIndex index : going) {
-    if (const Actor& actor = world_.actor(index); !actor.lasting && actor.extras &&
+    if (const Actor& actor = world_.actor(index); !actor.lasting() && actor.extras &&
                                                   actor.extras->placed_key != 0 &&
                                                   !world_.hierarchy().outlives_owner(index)) {
       left_with_player_.insert(actor.extras->placed_key);
     }
   }
-  add_all_below(going);
-  std::erase_if(going, [&](ActorIndex index) { return keeper_of(index) != player; });
-  put_away(going);
-  // The player's own are left to World::destroy_owned(), which first lets go of what outlives them.
-  std::erase_if(
-      going, [&](ActorIndex index) { return static_cast<bool>(world_.actor(index).owner.player); });
-  std::ranges::for_each(going, [&](ActorIndex index) { world_.destroy(index); });
+  put_away_kept(std::move(going), {player, players_.players()[player].user_id});
+}
+
+void WorldSaver::put_away_kept(std::vector<ActorIndex> actors, const Keeper& keeper) {
+  add_all_below(actors);
+  std::erase_if(actors, [&](ActorIndex index) { return keeper_of(index) != keeper; });
+  put_away(actors);
+  // A player's own are left to World::destroy_owned(), which first lets go of what outlives them.
+  std::erase_if(actors, [&](ActorIndex index) {
+    return static_cast<bool>(world_.actor(index).owner.player);
+  });
+  std::ranges::for_each(actors, [&](ActorIndex index) { world_.destroy(index); });
+}
+
+void WorldSaver::await(const std::string& user, std::span<const ActorId> actors) {
+  for (const ActorId actor : actors) {
+    awaited_[actor] = user;
+  }
+}
+
+void WorldSaver::end_awaiting(const std::string& user, std::span<const ActorId> actors,
+                              bool for_good) {
+  std::vector<ActorIndex> owned;
+  for (const ActorId actor : actors) {
+    if (for_good && world_.find(actor) != nullptr) {
+      owned.push_back(actor.slot);
+    }
+  }
+  add_all_below(owned);
+  const Keeper keeper{.user = user};
+  std::vector passing = owned;
+  std::erase_if(passing, [&](ActorIndex index) {
+    return world_.actor(index).lasting() || owner_of(index) != keeper ||
+           world_.hierarchy().outlives_owner(index);
+  });
+  put_away_kept(std::move(owned), keeper);
+  std::ranges::for_each(passing, [&](ActorIndex index) { world_.destroy(index); });
+  for (const ActorId actor : actors) {
+    awaited_.erase(actor);
+  }
 }
 
 StoredLevel WorldSaver::leave_level(std::span<const ActorId> keep, std::string_view next) {
@@ -294,12 +352,12 @@ StoredLevel WorldSaver::leave_level(std::span<const ActorId> keep, std::string_v
   std::vector<ActorIndex> going;
   for (ActorIndex index = 0; index < kept.size(); ++index) {
     const Actor& actor = world_.actor(index);
-    if (actor.lasting && kept[index]) {
+    if (actor.lasting() && kept[index]) {
       world_.actors().edit(index);
       if (actor.extras && actor.extras->placed_key != 0) {
         log_placed(actor.extras->placed_key, true);
       }
-    } else if (actor.lasting) {
+    } else if (actor.lasting()) {
       going.push_back(index);
     }
   }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <optional>
@@ -45,7 +47,7 @@ class WorldSaver {
 
   /// Restores the level's actors. Placed ones wait for the game to place them.
   void enter_level(std::string_view name, StoredLevel stored);
-  void save_soon() { due_at_ = tick_; }
+  void save_within(Tick ticks) { due_at_ = std::min(due_at_, tick_ + ticks); }
   /// Between ticks: closes a save at once, whatever that costs.
   void close_save_now();
   [[nodiscard]] std::optional<WorldSave> take_save() {
@@ -55,8 +57,34 @@ class WorldSaver {
   /// `stored` is nothing if the file could not be read.
   void on_fetched(const PlayerManager::Fetch& fetch,
                   std::optional<std::vector<StoredActor>> stored);
-  [[nodiscard]] std::vector<PlayerManager::Fetch> take_fetches() { return players_.take_fetches(); }
+  [[nodiscard]] std::vector<PlayerManager::Fetch> take_fetches();
   [[nodiscard]] Saving& saving() { return saving_; }
+
+  // For a cluster.
+
+  /// Is given nothing if the file could not be read.
+  using UserReader = std::function<void(std::optional<std::vector<StoredActor>>)>;
+
+  /// Changes a note, in one transaction with the world as it is now or later. Returns the number of
+  /// that save.
+  std::uint64_t note(std::string key, std::string value);
+  /// The number of the last save that is on the disk.
+  [[nodiscard]] std::uint64_t committed() const { return committed_; }
+  /// How long the file has been at work on a save.
+  [[nodiscard]] Tick ticks_behind() const {
+    return committed_ + 1 == open_.number ? 0 : tick_ - closed_at_;
+  }
+  [[nodiscard]] std::uint64_t clock_ms() const;
+  /// Reads what is put away under a user who is not here.
+  void read_user(std::string user, UserReader reader);
+  /// No reader that read_user() has been given is called any more.
+  void forget_user_readers() { user_readers_.clear(); }
+  /// Takes an actor out of the store.
+  void erase(LastingId id);
+  /// Saves the actors, and all that goes with them, under a user whose player is on the way.
+  void await(const std::string& user, std::span<const ActorId> actors);
+  /// Call once they have an owner, or else with `for_good`, which puts them away.
+  void end_awaiting(const std::string& user, std::span<const ActorId> actors, bool for_good);
 
   // For the server.
 
@@ -83,13 +111,26 @@ class WorldSaver {
     std::uint64_t save = 0;
   };
 
-  /// The player with whom the actor is put away, or none.
-  [[nodiscard]] PlayerId keeper_of(ActorIndex index) const;
+  /// A player, a user who is awaited, or else the level.
+  struct Keeper {
+    PlayerId player{};
+    std::string_view user{};
+
+    explicit operator bool() const { return !user.empty(); }
+    friend bool operator==(const Keeper&, const Keeper&) = default;
+  };
+
+  /// With whom the actor is put away.
+  [[nodiscard]] Keeper keeper_of(ActorIndex index) const;
+  /// Who has, or is about to have, the actor as their own.
+  [[nodiscard]] Keeper owner_of(ActorIndex index) const;
+  /// Puts away those of the actors, and of all below them, that the keeper has. Destroys those that
+  /// no player owns.
+  void put_away_kept(std::vector<ActorIndex> actors, const Keeper& keeper);
   /// Adds all that is attached to those listed, or owned by them, once each.
   void add_all_below(std::vector<ActorIndex>& list) const;
   /// Whether an actor and its parent or owner are put away together.
   [[nodiscard]] bool goes_with(ActorIndex index, Hierarchy::Tree tree) const;
-  [[nodiscard]] std::uint64_t clock_ms() const;
 
   /// Queues the actors that have changed. Returns how many were not queued before.
   std::size_t queue_changes();
@@ -121,6 +162,7 @@ class WorldSaver {
   Tick first_tick_;
   Tick tick_;
   Tick due_at_;
+  Tick closed_at_ = 0;
   std::size_t late_ticks_ = 0;  ///< In which the open save was due, and could not close.
   std::uint64_t committed_ = 0;
   std::vector<ActorIndex> queue_;  ///< Of changed actors.
@@ -133,6 +175,10 @@ class WorldSaver {
   wire::Encoder piece_;  ///< The end of the open save's log.
   WorldSave open_{.number = 1};
   std::optional<WorldSave> closed_;
+
+  std::map<ActorId, std::string> awaited_;        ///< With the user who will own each.
+  std::vector<PlayerManager::Fetch> user_reads_;  ///< Not yet taken. They name no player.
+  std::deque<UserReader> user_readers_;
 
   std::unordered_map<LastingId, Unwritten<StoredActor>> unwritten_;
   std::map<std::pair<std::string, std::uint64_t>, Unwritten<bool>> unwritten_keys_;

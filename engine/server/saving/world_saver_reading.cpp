@@ -1,5 +1,6 @@
 // From the store back to the world.
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "engine/server/saving/restorer.hpp"
@@ -17,8 +18,7 @@ void WorldSaver::bring_up_to_date(std::vector<StoredActor>& stored, Belongs belo
     }
   }
   std::ranges::sort(stored.begin() + first_unwritten, stored.end(), {}, &StoredActor::id);
-  std::erase_if(
-      stored, [&](const StoredActor& actor) { return saving_.lasting.find(actor.id) != no_actor; });
+  std::erase_if(stored, [&](const StoredActor& actor) { return saving_.lasting.holds(actor.id); });
 }
 
 void WorldSaver::enter_level(std::string_view name, StoredLevel stored) {
@@ -38,14 +38,32 @@ void WorldSaver::enter_level(std::string_view name, StoredLevel stored) {
   restore(stored.actors, {});
 }
 
+void WorldSaver::read_user(std::string user, UserReader reader) {
+  user_reads_.push_back({.user_id = std::move(user)});
+  user_readers_.push_back(std::move(reader));
+}
+
+std::vector<PlayerManager::Fetch> WorldSaver::take_fetches() {
+  std::vector fetches = players_.take_fetches();
+  std::ranges::move(user_reads_, std::back_inserter(fetches));
+  user_reads_.clear();
+  return fetches;
+}
+
 void WorldSaver::on_fetched(const PlayerManager::Fetch& fetch,
                             std::optional<std::vector<StoredActor>> stored) {
-  if (!players_.awaits(fetch)) {
+  if (fetch.player ? !players_.awaits(fetch) : user_readers_.empty()) {
     return;
   }
   if (stored) {
     bring_up_to_date(*stored,
                      [&](const StoredActor& actor) { return actor.user == fetch.user_id; });
+  }
+  if (!fetch.player) {
+    const UserReader reader = std::move(user_readers_.front());
+    user_readers_.pop_front();
+    reader(std::move(stored));
+    return;
   }
   const Player& player = players_.players()[fetch.player];
   // A user whose actors cannot be read must not be taken for a new one.
@@ -62,7 +80,7 @@ bool WorldSaver::restore_placed(ActorId actor, std::uint64_t key) {
   for (auto [next, end] = unplaced_.equal_range(key); next != end; ++next) {
     const StoredActor& first = next->second.front();
     const std::optional saved = read_record(wire::as_bytes(first.record), saving_.shapes);
-    if (!saved || saving_.lasting.find(first.id) != no_actor) {
+    if (!saved || saving_.lasting.holds(first.id)) {
       continue;
     }
     if (const std::string& saved_name = saving_.shapes[saved->shape].name;
@@ -73,8 +91,7 @@ bool WorldSaver::restore_placed(ActorId actor, std::uint64_t key) {
       continue;
     }
     std::vector stored = std::move(unplaced_.extract(next).mapped());
-    std::erase_if(stored,
-                  [&](const StoredActor& one) { return saving_.lasting.find(one.id) != no_actor; });
+    std::erase_if(stored, [&](const StoredActor& one) { return saving_.lasting.holds(one.id); });
     return restore(stored, {}, actor);
   }
   return false;

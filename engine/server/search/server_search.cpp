@@ -104,7 +104,8 @@ std::vector<ActorId> Server::actors_erased(detail::TypeKey type, ClassId class_i
       continue;
     }
     for (const server::ActorIndex actor : world.actors().of_class(index)) {
-      if (const ActorId id = world.actors().id(actor); id && world.find(id) != nullptr) {
+      if (const ActorId id = world.actors().id(actor);
+          id && world.find(id) != nullptr && !world.actor(actor).is_copy()) {
         found.push_back(id);
       }
     }

@@ -56,6 +56,12 @@ struct Extras {
 /// tick has been written.
 enum class Lifecycle : std::uint8_t { replicated, tearing_off, pending_destroy, torn_off, free };
 
+/// The kind of id that LastingActors has for an actor. Only a cluster gives out passing ones.
+enum class Identity : std::uint8_t { none, passing, lasting };
+
+/// Who decides an actor's state. Unless that is `here`, it is a copy of another server's actor.
+enum class Authority : std::uint8_t { here, elsewhere, silent };
+
 struct Actor {
   std::uint32_t generation = 0;
   std::uint32_t class_index = 0;
@@ -69,7 +75,8 @@ struct Actor {
   /// The greatest lag of `sent` that the actor's SharedUpdate should serve. It falls over time.
   std::uint8_t wanted_lag = 0;
   bool outlives_owner = false;
-  bool lasting = false;  ///< It has an id in LastingActors.
+  Identity identity = Identity::none;
+  Authority authority = Authority::here;  ///< While it is `silent`, the actor is paused for all.
   /// A WorldSaver has its present fields and settings. Each change clears this.
   bool saved = false;
   /// The SearchIndex has the slot as it now is. Each edit clears this, and so does a new actor.
@@ -83,6 +90,10 @@ struct Actor {
   /// Head of the list of this tick's calls on the actor: an index into TickChanges::calls().
   std::uint32_t first_call = no_call;
   std::uint32_t last_call = no_call;
+
+  [[nodiscard]] bool is_copy() const { return authority != Authority::here; }
+  /// Whether it belongs in this server's store.
+  [[nodiscard]] bool lasting() const { return identity == Identity::lasting && !is_copy(); }
 };
 
 /// The rights of a viewer who has nothing to do with the actor: not its owner, in its team, or one

@@ -56,6 +56,8 @@ class PlacedActors {
   /// For an actor that was destroyed before it could be spawned here. Does nothing if the key is
   /// known.
   void add_destroyed(std::uint64_t key, const Site& site);
+  /// For a key that is not gone, whose actor this server no longer knows of.
+  void forget(std::uint64_t key) { sites_.erase(key); }
   /// Every connection's Subscriptions must start afresh.
   void clear();
   void end_tick() { changes_.clear(); }
@@ -63,6 +65,8 @@ class PlacedActors {
   /// True also for the key of an actor that is gone.
   [[nodiscard]] bool contains(std::uint64_t key) const { return sites_.contains(key); }
   [[nodiscard]] const std::set<std::uint64_t>& gone() const { return gone_; }
+  /// For a key that it contains.
+  [[nodiscard]] const Site& site(std::uint64_t key) const { return sites_.at(key); }
   /// Those of this tick, in order.
   [[nodiscard]] std::span<const Change> changes() const { return changes_; }
 

@@ -22,12 +22,13 @@ const Subobject* Subobjects::find(std::uint32_t key) const {
 }
 
 std::uint32_t Subobjects::add(Subobject subobject, const Stores& stores) {
-  subobject.key = ++last_key_;
+  subobject.key = subobject.key == 0 ? last_key_ + 1 : subobject.key;
+  skip_keys(subobject.key);
   if (const Subobject* parent = find(subobject.parent)) {
     subobject.needs |= parent->needs;
   }
   audiences_ |= subobject.needs | stores[subobject.class_index]->layout().audiences;
-  list_.push_back(subobject);
+  list_.insert(std::ranges::upper_bound(list_, subobject.key, {}, &Subobject::key), subobject);
   edited_ = true;
   return subobject.key;
 }

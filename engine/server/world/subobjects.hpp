@@ -46,7 +46,8 @@ class Subobjects {
     bool removes = false;
   };
 
-  /// Gives the subobject the next key, and returns that key. Its parent must have been added.
+  /// Gives the subobject the next key, unless it has one that is not listed, and returns its key.
+  /// Its parent must have been added.
   std::uint32_t add(Subobject subobject, const Stores& stores);
   /// For a restored actor: no key up to this one is given out any more.
   void skip_keys(std::uint32_t last) { last_key_ = std::max(last_key_, last); }

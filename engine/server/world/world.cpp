@@ -121,6 +121,30 @@ void World::remove_subobject(ActorIndex index, std::uint32_t key) {
   }
 }
 
+void World::drop_baseline(ActorIndex index) {
+  const Actor& actor = actors_[index];
+  actors_.stores()[actor.class_index]->mark_all_changed(actor.row,
+                                                        std::max<Tick>(actor.spawned_at, 1));
+  changes_.add(index, TickChanges::recheck);
+}
+
+void World::set_placed_key(ActorIndex index, std::uint64_t key) {
+  const std::uint64_t old = std::exchange(actors_.extras(index).placed_key, key);
+  if (key == 0) {
+    placed_.on_destroyed(old, graph().settings(index).cull_distance.has_value());
+  } else {
+    placed_.add(key, {protocol::to_vec3(hierarchy_.world_position(index)),
+                      graph().settings(index).space, actors_[index].class_index});
+  }
+  drop_baseline(index);
+}
+
+void World::set_authority(ActorIndex index, Authority authority) {
+  if (std::exchange(actors_[index].authority, authority) != authority) {
+    changes_.add(index, TickChanges::recheck);
+  }
+}
+
 void World::change_level(std::span<const ActorId> keep) {
   std::vector<bool> kept(actors_.index_limit());
   for (const ActorId actor : keep) {
@@ -131,10 +155,7 @@ void World::change_level(std::span<const ActorId> keep) {
     if (!kept[index] && find(actors_.id(index)) != nullptr) {
       destroy(index);
     } else if (kept[index] && actor.extras && std::exchange(actor.extras->placed_key, 0) != 0) {
-      // Clients lose the old level's copy of it, so its next spawn must hold every field.
-      actors_.stores()[actor.class_index]->mark_all_changed(actor.row,
-                                                            std::max<Tick>(actor.spawned_at, 1));
-      changes_.add(index, TickChanges::recheck);
+      drop_baseline(index);  // Clients lose the old level's copy of it.
     }
   }
   placed_.clear();

@@ -42,6 +42,10 @@ class World {
   /// Returns the new subobject's key.
   std::uint32_t add_subobject(ActorIndex index, const Subobject& subobject, const void* state);
   void remove_subobject(ActorIndex index, std::uint32_t key);
+  /// Makes an actor that was spawned in this tick the one that clients have under the key, which is
+  /// new or gone. 0 makes a placed actor an ordinary one, and its key gone.
+  void set_placed_key(ActorIndex index, std::uint64_t key);
+  void set_authority(ActorIndex index, Authority authority);
   /// Destroys all actors but `keep`, and forgets what the level had placed.
   void change_level(std::span<const ActorId> keep);
 
@@ -89,6 +93,8 @@ class World {
   [[nodiscard]] std::size_t count() const { return count_; }
 
  private:
+  /// Makes the actor's next spawn hold every field, for clients that have other values or none.
+  void drop_baseline(ActorIndex index);
   /// Ends the actor's replication with this tick.
   void retire(ActorIndex index, Lifecycle lifecycle);
 

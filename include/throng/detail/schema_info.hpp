@@ -110,6 +110,7 @@ struct CallInfo {
   std::vector<ClassId> on_classes{};
   bool finite = false;
   bool from_viewers = false;
+  bool on_copies = false;
 };
 
 struct ChannelInfo {
@@ -122,6 +123,7 @@ struct SchemaInfo {
   std::vector<ClassInfo> classes{};
   std::vector<CallInfo> calls{};
   std::vector<ChannelInfo> channels{};
+  std::vector<CallInfo> cluster_messages{};
 };
 
 }  // namespace throng::detail

@@ -1,9 +1,13 @@
 // A server's settings as TOML. docs/config.md lists the keys.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <limits>
+#include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <throng/error.hpp>
 #include <throng/log.hpp>
@@ -55,6 +59,43 @@ struct StoreOptions {
   double save_seconds = 5;
 };
 
+/// See docs/cluster.md.
+struct ClusterOptions {
+  /// This server's, which belongs to its store for good. Empty: the server runs alone.
+  std::string name{};
+  /// The URLs of NATS servers, between commas.
+  std::string nats = "nats://127.0.0.1:4222";
+  /// Tells apart the clusters that share one NATS.
+  std::string world = "world";
+  /// The servers that create new users. Each user has one of them, so the list can never change.
+  std::vector<std::string> homes{};
+  /// From how far beyond its zone this server has copies. 0: as far as its policy needs.
+  double border = 0;
+  /// How far an actor must be out of this zone to be handed over.
+  double slack = 5;
+  /// Where players reach this server, if that is not where it listens.
+  std::string address{};
+  std::string websocket_url{};
+  /// A .creds file, or a file that holds a token. Any NATS but one on loopback needs one of them.
+  std::string credentials_file{};
+  std::string token_file{};
+  /// Connect with TLS, and trust these certificates.
+  std::string ca_file{};
+};
+
+/// The box in space 0 that one server runs. Each side includes its lower end, and not its upper.
+struct Zone {
+  using Side = std::array<double, 2>;
+  static constexpr Side endless{-std::numeric_limits<double>::infinity(),
+                                std::numeric_limits<double>::infinity()};
+
+  Side x = endless;
+  Side y = endless;
+  Side z = endless;
+
+  friend bool operator==(const Zone&, const Zone&) = default;
+};
+
 struct AgonesOptions {
   /// Of the sidecar, on loopback. AGONES_SDK_HTTP_PORT sets it. 0: there is none.
   std::uint32_t sidecar_port = 0;
@@ -77,6 +118,8 @@ struct Settings {
   RecordOptions record{};
   AgonesOptions agones{};
   StoreOptions store{};
+  ClusterOptions cluster{};
+  std::map<std::string, Zone> zones{};  ///< By the name of the server.
 };
 
 /// Lays a file over `base`, key by key. With a schema, its classes are the only ones allowed.

@@ -13,6 +13,10 @@
 #include <throng/log.hpp>
 #include <throng/server.hpp>
 
+namespace throng::cluster {
+class Cluster;
+}
+
 namespace throng::detail {
 class HostCore;
 struct HostAccess;
@@ -59,8 +63,9 @@ struct StoreStatus {
 /// The game's thread makes every call, unless the function says otherwise.
 class Host {
  public:
-  /// Throws Error for a fault in the settings, a port in use, or a store that is damaged, newer or
-  /// in use. The store's actors are in the world when it returns.
+  /// Throws Error for a fault in the settings, a port in use, a store that is damaged, newer or
+  /// in use, or a cluster that has no place for this server. The store's actors are in the world
+  /// when it returns.
   explicit Host(const Schema& schema, const HostOptions& options = {});
   Host(Host&&) noexcept;
   Host& operator=(Host&&) noexcept;
@@ -90,6 +95,9 @@ class Host {
   /// Saves without waiting for `store.save_seconds`. All that the game has done so far is on the
   /// disk once StoreStatus::saved_tick has reached the result.
   Tick save_soon();
+
+  /// Null while `cluster.name` is empty. See <throng/cluster/cluster.hpp>.
+  [[nodiscard]] cluster::Cluster* cluster();
 
   /// Null unless Agones says that the server is allocated. Valid until the next end_tick().
   [[nodiscard]] const Allocation* allocation() const;

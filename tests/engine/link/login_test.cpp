@@ -59,12 +59,13 @@ TEST_CASE("the game sees who logs in, and the client loads the level before it j
 TEST_CASE("the server answers Hello, Login and Join each in turn") {
   Arena arena;
   ScriptedPeer peer(arena);
-  peer.say(
-      protocol::Hello{.min_protocol = 1, .max_protocol = 9, .features = ~protocol::tool_feature});
+  peer.say(protocol::Hello{.min_protocol = 1,
+                           .max_protocol = 9,
+                           .features = ~(protocol::tool_feature | protocol::quick_login_feature)});
   peer.run(1s);
   REQUIRE(peer.heard.size() == 1);
   CHECK(std::get<protocol::Challenge>(peer.heard[0]).protocol == protocol::max_protocol);
-  CHECK(std::get<protocol::Challenge>(peer.heard[0]).features == protocol::known_features);
+  CHECK(std::get<protocol::Challenge>(peer.heard[0]).features == protocol::open_world_feature);
   peer.say(protocol::LoginAs{});
   peer.run(1s);
   REQUIRE(peer.heard.size() == 2);

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "host/cluster/hand_over/parts.hpp"
+
+namespace throng::cluster {
+
+/// The target's half of a hand-over: it agrees to one, and takes the parcels in their order.
+class Arrivals : HandOverParts {
+ public:
+  explicit Arrivals(const HandOverParts& parts) : HandOverParts(parts) {}
+
+  void on_ask(const Peer& peer, const Ask& ask);
+  void on_parcel(const Peer& peer, Parcel parcel);
+  /// Call once in each tick, after the copies have been played.
+  void update();
+
+ private:
+  struct Waiting {
+    std::string cargo{};
+    Ticks due_at = 0;  ///< When the copies have come as far as the actors had.
+  };
+
+  [[nodiscard]] std::string find_refusal(const Ask& ask) const;
+  /// Throws Error, and changes nothing, for cargo that this build cannot take whole.
+  void take(const Peer& peer, const std::string& bytes);
+
+  std::map<StoreId, std::map<std::uint64_t, Waiting>> inboxes_;
+};
+
+}  // namespace throng::cluster

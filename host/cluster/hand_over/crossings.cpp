@@ -1,0 +1,63 @@
+#include "host/cluster/hand_over/crossings.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace throng::cluster {
+
+bool Crossings::is_astray(ActorIndex index) const {
+  const server::World& world = context_.world;
+  const server::Actor& actor = world.actor(index);
+  if (actor.lifecycle != server::Lifecycle::replicated || actor.is_copy() || !context_.zone ||
+      !world.actors().layout_of(index).position) {
+    return false;
+  }
+  const auto [x, y, z] = world.graph().position(index);
+  return !is_near(*context_.zone, {x, y, z}, context_.options.slack) &&
+         world.graph().settings(index).space == 0 &&
+         world.graph().settings(index).parent == no_actor;
+}
+
+void Crossings::update() {
+  const server::World& world = context_.world;
+  const Ticks round = context_.ticks(0.25);
+  const Ticks turn = context_.now % round;
+  const std::uint64_t limit = context_.zone ? world.actors().index_limit() : 0;
+  for (auto index = static_cast<ActorIndex>(limit * turn / round);
+       index < limit * (turn + 1) / round; ++index) {
+    if (is_astray(index)) {
+      strays_.push_back(index);
+    }
+  }
+  if (turn + 1 == round) {
+    std::erase_if(pinned_, [&](ActorId actor) {
+      return world.find(actor) == nullptr || world.actor(actor.slot).is_copy();
+    });
+    for (const ActorIndex index : std::exchange(strays_, {})) {
+      if (is_astray(index)) {
+        offer(index);
+      }
+    }
+  }
+}
+
+void Crossings::offer(ActorIndex index) {
+  const server::World& world = context_.world;
+  const Point point = world.hierarchy().world_position(index);
+  const auto target = std::ranges::find_if(directory_.peers(), [&](const auto& entry) {
+    const Listing& other = entry.second.listing;
+    return directory_.is_met(entry.second) && other.level == directory_.self().level &&
+           other.info.zone && contains(*other.info.zone, point);
+  });
+  if (target == directory_.peers().end()) {
+    return;
+  }
+  const Group group = gather_group(context_, world.actors().id(index));
+  const auto is_pinned = [&](ActorIndex each) { return pinned_.contains(world.actors().id(each)); };
+  if (leader_of(context_, group) == index && std::ranges::none_of(group.actors, is_pinned) &&
+      !departures_.has_offer_for(group)) {
+    departures_.offer(Departures::Cause::crossing, target->second.name(), world.actors().id(index));
+  }
+}
+
+}  // namespace throng::cluster
