@@ -76,7 +76,7 @@ class HostCore {
   /// The last tick of the drain.
   std::optional<Tick> stop_at_;
   Tick next_periodic_tick_ = 0;
-  bool announced_ = false;
+  bool announced_;
   int calls_in_tick_ = 0;  ///< Of begin_tick() and end_tick().
   bool warned_of_calls_ = false;
   bool finished_ = false;

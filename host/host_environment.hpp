@@ -18,6 +18,7 @@ struct HostEnvironment {
   /// If set, it is called in place of the Server's constructor.
   std::function<Server(const Schema&, const ServerConfig&)> make_server{};
   AgonesTimeouts agones_timeouts{};
+  bool announces = true;  ///< Where it listens, for scripts to wait for.
   OpenBus open_bus{};
   /// If set, the store has no thread, and works whenever this gives true. See StoreThread.
   std::function<bool()> disk{};

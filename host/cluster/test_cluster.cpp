@@ -40,7 +40,7 @@ TestCluster::~TestCluster() = default;
 host::Host TestCluster::make_host(const Schema& schema, const host::HostOptions& options) {
   // The server's clock, which outlives the TestNetwork.
   const auto now = std::make_shared<std::function<Time()>>();
-  host::HostEnvironment environment;
+  host::HostEnvironment environment{.announces = false};
   environment.make_server = [&](const Schema& own, const ServerConfig& config) {
     Server server = parts_->network.make_server(own, config);
     *now = [internals = server::ServerInternals(server)] { return internals.now(); };

@@ -91,14 +91,18 @@ Json Outcome::json() const {
   return flat;
 }
 
-Program::Program(const std::string& arguments, std::optional<std::uint64_t> open_files) {
+Program::Program(const std::string& arguments, std::optional<std::uint64_t> open_files)
+    : Program(THRONG_PROGRAM, arguments, open_files) {}
+
+Program::Program(const std::string& path, const std::string& arguments,
+                 std::optional<std::uint64_t> open_files) {
   std::vector<std::string> words = words_of<std::string>(arguments);
   std::vector<std::string> variables = harmless_variables();
   while (!words.empty() && words[0][0] != '-' && words[0].find('=') != std::string::npos) {
     variables.push_back(words[0]);
     words.erase(words.begin());
   }
-  words.insert(words.begin(), THRONG_PROGRAM);
+  words.insert(words.begin(), path);
   const std::vector<char*> pointers = pointers_to(words);
   const std::vector<char*> environment = pointers_to(variables);
 

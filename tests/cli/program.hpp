@@ -38,6 +38,9 @@ class Program {
   /// `arguments` are split at spaces. Leading words such as `A=b` set variables. Those that it
   /// would inherit from a fleet, from systemd or as settings are left out.
   explicit Program(const std::string& arguments, std::optional<std::uint64_t> open_files = {});
+  /// The same for another program than `throng`.
+  Program(const std::string& path, const std::string& arguments,
+          std::optional<std::uint64_t> open_files = {});
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   ~Program();

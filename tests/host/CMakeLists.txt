@@ -7,4 +7,5 @@ throng_test(host_tests
   DEFINES "THRONG_PROJECT=\"${PROJECT_SOURCE_DIR}\"")
 
 add_subdirectory(admin)
+add_subdirectory(cluster)
 add_subdirectory(store)
