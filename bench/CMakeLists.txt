@@ -15,3 +15,5 @@ throng_sources(throng_bench
   harness/shared_state.cpp harness/swarm_run.cpp harness/trace.cpp harness/usage.cpp)
 
 throng_executable(store_bench SOURCES store_bench.cpp LINKS throng_host)
+throng_executable(cluster_bench
+  SOURCES cluster/cluster_bench.cpp cluster/town_half.cpp LINKS throng_bench throng_cluster)

@@ -22,7 +22,8 @@ HostCore::HostCore(const Schema& schema, const host::HostOptions& options,
       log_(settings_.log, environment.log_descriptor),
       heartbeat_(host::Heartbeat::Seconds(settings_.health.stall_seconds)),
       server_(make_server(schema, environment)),
-      service_manager_(environment.variables, log_), announced_(!environment.announces) {
+      service_manager_(environment.variables, log_),
+      announced_(!environment.announces) {
   if (!settings_.admin.listen.empty()) {
     start_admin(environment.variables);
   }

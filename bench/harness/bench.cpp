@@ -11,6 +11,7 @@
 #include "bench/baselines/enet_server.hpp"
 #include "bench/baselines/floor.hpp"
 #include "bench/harness/child_process.hpp"
+#include "bench/harness/shared_memory.hpp"
 #include "bench/harness/sides.hpp"
 #include "bench/harness/swarm_run.hpp"
 #include "bench/harness/usage.hpp"
@@ -107,7 +108,7 @@ BenchReport run_bench(BenchOptions options, const ProgressSink& progress) {
   reserve_sockets((std::uint64_t{options.workload.players} * (has_enet(options) ? 2 : 1)) +
                   floor_peers(options));
 
-  const std::shared_ptr<SharedState> shared = make_shared_state();
+  const std::shared_ptr<SharedState> shared = make_shared_with_children<SharedState>();
   const Setup setup{.options = options,
                     .shared = *shared,
                     .clock = std::make_shared<PausableClock>(make_clock(options.stepped)),

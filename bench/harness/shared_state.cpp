@@ -1,10 +1,7 @@
 #include "bench/harness/shared_state.hpp"
 
 #include <cerrno>
-#include <system_error>
 #include <type_traits>
-
-#include <sys/mman.h>
 
 namespace throng::bench {
 
@@ -27,18 +24,6 @@ void Semaphore::post() {
 void Semaphore::wait() {
   while (sem_wait(&semaphore_) != 0 && errno == EINTR) {
   }
-}
-
-std::shared_ptr<SharedState> make_shared_state() {
-  void* memory =
-      mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) {
-    throw std::system_error(errno, std::generic_category(), "cannot map shared memory");
-  }
-  return {std::construct_at(static_cast<SharedState*>(memory)), [](SharedState* shared) {
-            std::destroy_at(shared);
-            munmap(shared, sizeof(SharedState));
-          }};
 }
 
 }  // namespace throng::bench

@@ -68,7 +68,4 @@ struct SharedState {
   Failure bots_failure{};
 };
 
-/// In memory that a forked child shares.
-[[nodiscard]] std::shared_ptr<SharedState> make_shared_state();
-
 }  // namespace throng::bench

@@ -1,6 +1,7 @@
 #include "game.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace outpost {
 
@@ -21,10 +22,17 @@ throng::ServerConfig make_config() {
   return config;
 }
 
-Game::Game(throng::Server& server, bool is_new_world, double regrow_seconds)
-    : server_(server), regrow_seconds_(regrow_seconds), lobby_(server) {
+Game::Game(throng::Server& server, bool is_new_world, double regrow_seconds,
+           throng::cluster::Cluster* cluster)
+    : server_(server), cluster_(cluster), regrow_seconds_(regrow_seconds), lobby_(server) {
   for (std::uint64_t key = 1; key <= tree_count; ++key) {
     server.place(key, tree_at(key), {.user_value = key, .lasting = true});
+  }
+  if (cluster != nullptr) {
+    cluster->subscribe("news");
+    if (!cluster->in_zone(camp)) {
+      return;
+    }
   }
   server.spawn(Gate{gate_site});
   if (is_new_world) {
@@ -51,6 +59,12 @@ void Game::handle(const throng::Event& event) {
     steer(event.player(), event.actor(), *controls);
   } else if (event.call<Use>() != nullptr) {
     use(event.player(), event.actor());
+  } else if (const auto* words = event.call<Say>()) {
+    say(event.player(), event.actor(), words->text);
+  } else if (const auto* news = event.call<News>()) {
+    server_.broadcast(*news);
+  } else if (event.call<Hit>() != nullptr) {
+    wound(event.actor());
   } else if (const auto* login = event.as<throng::LoginRequested>()) {
     lobby_.add(*login);
   } else if (const auto* joined = event.as<throng::Joined>()) {
@@ -67,7 +81,7 @@ void Game::handle(const throng::Event& event) {
   }
 }
 
-// The store has brought back a returning player's hero before their Joined.
+// The store, or the last server, has brought back a player's hero before their Joined.
 void Game::welcome(const throng::Joined& joined) {
   ActorId hero = hero_of(joined.player);
   if (!hero) {
@@ -75,11 +89,17 @@ void Game::welcome(const throng::Joined& joined) {
                          {.owner = joined.player, .lasting = true});
   }
   leave_cave(hero);
-  server_.possess(joined.player, hero);
+  if (!server_.possessed(joined.player)) {
+    server_.possess(joined.player, hero);
+  }
   Hero& state = *server_.edit<Hero>(hero);
   state.away = false;
-  if (++state.visits == 1) {
-    server_.broadcast(News{state.name + " has come to the outpost"});
+  if (!joined.handed_over && ++state.visits == 1) {
+    announce(state.name + " has come to the outpost");
+  }
+  if (const ActorId errand = std::exchange(state.errand, {});
+      server_.exists(errand) && joined.handed_over) {
+    use(joined.player, errand);
   }
 }
 
@@ -119,6 +139,10 @@ void Game::use(PlayerId player, ActorId thing) {
     alight(player, hero);
   } else if (distance(server_.world_position(hero), server_.world_position(thing)) > reach) {
     return;
+  } else if (server_.is_copy(thing)) {
+    // Wood changes hands only within one store, so the hero goes to the thing's server.
+    server_.edit<Hero>(hero)->errand = thing;
+    cluster_->hand_over(player, cluster_->authority(thing));
   } else if (server_.get<Tree>(thing) != nullptr) {
     chop(hero, thing);
   } else if (server_.get<Chest>(thing) != nullptr) {
@@ -196,23 +220,40 @@ void Game::move_arrow(ActorId arrow) {
   Arrow& state = *server_.edit<Arrow>(arrow);
   const Vec3 from = state.position;
   fly(state);
-  if (server_.space(arrow) != server_.space(archer)) {
+  // It has no archer while they are on their way from another server.
+  if (!archer || server_.space(arrow) != server_.space(archer)) {
     return;
   }
   for (const throng::SearchResult& hit :
        server_.along_ray<Hero>(from, state.position, 0.5, {.as_seen_by = archer})) {
     if (server_.owner(hit.actor) != archer && !server_.get<Hero>(hit.actor)->away) {
-      Hero& victim = *server_.edit<Hero>(hit.actor);
-      victim.health -= 20;
-      if (victim.health <= 0) {
-        victim.health = full_health;
-        victim.wood = 0;
-        server_.broadcast(News{victim.name + " was knocked out"});
-      }
+      server_.is_copy(hit.actor) ? void(cluster_->call(hit.actor, Hit{})) : wound(hit.actor);
       server_.destroy(arrow);
       return;
     }
   }
+}
+
+void Game::wound(ActorId hero) {
+  Hero& victim = *server_.edit<Hero>(hero);
+  victim.health -= 20;
+  if (victim.health <= 0) {
+    victim.health = full_health;
+    victim.wood = 0;
+    announce(victim.name + " was knocked out");
+  }
+}
+
+// Everybody hears it, so each may speak once a second. A player's user value is their next turn.
+void Game::say(PlayerId player, ActorId hero, const std::string& text) {
+  if (server_.tick() >= server_.user_value(player)) {
+    server_.set_user_value(player, server_.tick() + ticks_per_second);
+    announce(server_.get<Hero>(hero)->name + ": " + text);
+  }
+}
+
+void Game::announce(const std::string& text) {
+  cluster_ == nullptr ? server_.broadcast(News{text}) : cluster_->publish("news", News{text});
 }
 
 }  // namespace outpost

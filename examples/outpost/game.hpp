@@ -1,7 +1,9 @@
 // The server. It keeps no list of actors or players: it asks the world.
 #pragma once
 
-#include <throng/server.hpp>
+#include <string>
+
+#include <throng/cluster/cluster.hpp>
 
 #include "lobby.hpp"
 #include "rules.hpp"
@@ -13,8 +15,10 @@ namespace outpost {
 
 class Game {
  public:
-  /// Unless `is_new_world`, a store has brought back the camp.
-  Game(throng::Server& server, bool is_new_world, double regrow_seconds = 60);
+  /// Unless `is_new_world`, a store has brought back the camp. `cluster` is null for a server that
+  /// runs alone.
+  Game(throng::Server& server, bool is_new_world, double regrow_seconds = 60,
+       throng::cluster::Cluster* cluster = nullptr);
 
   /// Call it between begin_tick() and end_tick().
   void tick();
@@ -33,8 +37,12 @@ class Game {
   void enter_cave(throng::PlayerId player, throng::ActorId hero);
   void leave_cave(throng::ActorId hero);
   void move_arrow(throng::ActorId arrow);
+  void wound(throng::ActorId hero);
+  void say(throng::PlayerId player, throng::ActorId hero, const std::string& text);
+  void announce(const std::string& text);
 
   throng::Server& server_;
+  throng::cluster::Cluster* cluster_;
   double regrow_seconds_;
   Lobby lobby_;
 };

@@ -8,6 +8,10 @@
 namespace outpost {
 
 void Lobby::add(const throng::LoginRequested& login) {
+  if (login.handed_over) {
+    server_.approve(login.player);  // Their seat has been kept.
+    return;
+  }
   server_.hold(login.player);
   queue_.insert(login.replaces ? queue_.begin() : queue_.end(), login.player);
 }

@@ -1,6 +1,7 @@
 // A small open world that lasts, with bots in it. README.md says what each file shows.
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <deque>
 #include <iostream>
 #include <optional>
@@ -75,7 +76,12 @@ void run(const Options& options) {
                                                    .handle_signals = true});
   throng::Server& server = host.server();
   const std::optional store = host.store();
-  outpost::Game game(server, !store || store->is_new);
+  outpost::Game game(server, !store || store->is_new, 60, host.cluster());
+  const throng::host::Settings& settings = host.settings();
+  if (const auto zone = settings.zones.find(settings.cluster.name); zone != settings.zones.end()) {
+    const auto [from, to] = zone->second.x;
+    server.spawn(outpost::Signpost{zone->first, static_cast<float>(std::isinf(from) ? to : from)});
+  }
   std::deque<outpost::Bot> bots;
   for (std::uint32_t number = 0; number < options.bots; ++number) {
     bots.emplace_back(server.local_client({.game_version = 2, .keeper_thread = false},

@@ -32,6 +32,8 @@ void Player::handle(const throng::Event& event) {
     }
   } else if (event.state<Hero>() != nullptr && client_.owns(event.actor())) {
     hero_ = event.actor();
+  } else if (event.as<throng::Redirected>() != nullptr) {
+    hero_ = {};  // The next server has ids of its own.
   } else if (const auto* news = event.call<News>()) {
     notice_ = news->text;
   } else if (const auto* place = event.as<throng::Message>()) {

@@ -22,6 +22,7 @@ void declare_actors(throng::Schema& schema) {
       .field("wood", &Hero::wood, Range{0, bag_size}, {.audience = Audience::owner})
       .field("busy_ticks", &Hero::busy_ticks, Range{0, bow_ticks}, {.audience = Audience::owner})
       .field("visits", &Hero::visits, {}, {.audience = Audience::nobody})
+      .field("errand", &Hero::errand, {}, {.audience = Audience::nobody})
       .interpolated()
       .takes_input()
       .rewindable();
@@ -47,6 +48,9 @@ void declare_actors(throng::Schema& schema) {
       .field("wood", &Chest::wood)
       .field("last_giver", &Chest::last_giver);
   schema.actor<Gate>("gate").position(&Gate::position);
+  schema.actor<Signpost>("signpost")
+      .field("name", &Signpost::name)
+      .field("border", &Signpost::border);
 }
 
 }  // namespace
@@ -63,8 +67,12 @@ throng::Schema make_schema() {
       .on<Chest>()
       .on<Gate>()
       .on<Cart>()
-      .from_viewers();
+      .from_viewers()
+      .on_copies();
   schema.call<News>("news", {.to = throng::To::viewers}).field("text", &News::text);
+  schema.call<Say>("say").on<Hero>().field("text", &Say::text, throng::Text{.max_bytes = 120});
+  schema.cluster_message<News>("news").field("text", &News::text);
+  schema.cluster_message<Hit>("hit").on<Hero>();
   schema.channel("queue");
   return schema;
 }

@@ -25,8 +25,9 @@ struct Hero {
   int health = full_health;
   bool away = false;  ///< The player's link is down.
   int wood = 0;
-  int busy_ticks = 0;  ///< Until the bow is ready.
-  int visits = 0;      ///< Saved, and never sent.
+  int busy_ticks = 0;        ///< Until the bow is ready.
+  int visits = 0;            ///< Saved, and never sent. So is the next.
+  throng::ActorId errand{};  ///< What to use on reaching the server that has it.
 };
 
 /// The first who boards it drives, and one more can ride.
@@ -63,6 +64,12 @@ struct Gate {
   Vec3 position{};
 };
 
+/// Names a server's zone to its players.
+struct Signpost {
+  std::string name{};
+  float border = 0;  ///< The x at which the next begins.
+};
+
 struct Controls {
   Vec3 move{};
   float aim = 0;
@@ -72,10 +79,17 @@ struct Controls {
 /// On a tree, a chest, a gate or a cart.
 struct Use {};
 
-/// To everyone.
+struct Say {
+  std::string text{};
+};
+
+/// To every server, and from each to its players.
 struct News {
   std::string text{};
 };
+
+/// From the archer's server to the victim's.
+struct Hit {};
 
 /// Carries a waiting player's place in the queue, as text.
 inline constexpr throng::ChannelId queue_channel{1};

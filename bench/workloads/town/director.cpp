@@ -12,21 +12,30 @@ Director::Director(Server& server, const World& world, std::span<const ActorId> 
       actors_(actors),
       pawns_(world.workload().players) {
   for (std::uint32_t actor = 0; actor < actors.size(); ++actor) {
+    if (!actors[actor]) {
+      continue;
+    }
     server.set_group(actors[actor], census_.group(actor));
     server.set_team(actors[actor], census_.team(actor));
     if (const std::optional vehicle = census_.vehicle_of(actor)) {
       server.attach(actors[actor], actors[*vehicle]);
       server.edit<Body>(actors[actor])->position = {};
     }
-  }
-  for (std::uint32_t pawn = 0; pawn < pawns_.size(); ++pawn) {
-    pawns_[pawn].inventory = server.add(actors[pawn], inventory_at(census_, pawn, 0));
+    if (actor < pawns_.size()) {
+      pawns_[actor].inventory = server.add(actors[actor], inventory_at(census_, actor, 0));
+    }
   }
 }
 
 void Director::advance(Tick from, Tick to) {
   for (std::uint32_t number = 0; number < pawns_.size(); ++number) {
     const Pawn& pawn = pawns_[number];
+    if (!actors_[number]) {
+      if (pawn.projectile) {
+        server_->destroy(std::exchange(pawns_[number].projectile, {}));
+      }
+      continue;
+    }
     server_->edit<Citizen>(actors_[number])->stamina = stamina_at(to);
     if (to >= pawn.next_second_at) {
       begin_second(number, from, to);
@@ -53,6 +62,16 @@ void Director::begin_second(std::uint32_t number, Tick from, Tick to) {
   }
   if (census_.teleports(number, from) != census_.teleports(number, to)) {
     server_->teleport(actors_[number]);
+  }
+}
+
+void Director::on_arrived(std::uint32_t pawn) {
+  pawns_[pawn].inventory = server_->subobjects(actors_[pawn]).at(0);
+}
+
+void Director::on_departed(ActorId projectile) {
+  for (Pawn& pawn : pawns_) {
+    pawn.projectile = pawn.projectile == projectile ? ActorId{} : pawn.projectile;
   }
 }
 

@@ -13,12 +13,16 @@ namespace throng::bench::town {
 /// Does on a server all that `town` has beyond moving the World's actors.
 class Director {
  public:
-  /// `actors` are the World's, just spawned. All three arguments must outlive this.
+  /// `actors` are the World's, just spawned, with none for those that another server has. All three
+  /// arguments must outlive this.
   Director(Server& server, const World& world, std::span<const ActorId> actors);
 
   /// Acts out the ticks after `from`, up to and including `to`.
   void advance(Tick from, Tick to);
   void on_joined(std::uint32_t pawn, PlayerId player);
+  // For a pawn that another server has handed here, or a projectile that is handed there.
+  void on_arrived(std::uint32_t pawn);
+  void on_departed(ActorId projectile);
 
  private:
   struct Pawn {

@@ -9,6 +9,7 @@ const VERBS = { tree: "chop", chest: "open", gate: "go through", cart: "get on o
 
 const query = new URLSearchParams(location.search);
 const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
+const chat = /** @type {HTMLInputElement} */ (document.querySelector("input"));
 const client = await Client.create(await (await fetch("schema.json")).json(), { gameVersion: 2 });
 const player = new Player(client);
 Object.assign(globalThis, { player }); // For the browser's console.
@@ -20,7 +21,21 @@ let hasClicked = false;
 /** @type {import("./player.js").Thing | undefined} */
 let target;
 
+function toggleChat() {
+  if (chat.value && player.hero) {
+    client.call(player.hero, "say", { text: chat.value });
+  }
+  Object.assign(chat, { value: "", hidden: !chat.hidden });
+  chat.focus();
+}
+
 addEventListener("keydown", ({ code, repeat }) => {
+  if (code === "Enter") {
+    toggleChat();
+  }
+  if (!chat.hidden) {
+    return;
+  }
   held.add(code);
   if (code === "KeyE" && target && !repeat) {
     client.call(target.actor, "use");
@@ -45,24 +60,30 @@ const show = (id, properties) => Object.assign(document.getElementById(id) ?? {}
 
 /** @param {number} now */
 function frame(now) {
+  requestAnimationFrame(frame);
   player.update(wish);
+  if (player.isCrossing) {
+    target = undefined;
+    return; // The last picture stays until the next server has sent its view.
+  }
+  const { signpost } = player;
   const things = player.things();
   const hero = things.find(({ actor }) => actor === player.hero);
   const chest = things.find(({ kind }) => kind === "chest");
   const isInCave = Boolean(chest && client.info(chest.actor)?.owned);
   target = player.target(things);
-  drawScene(canvas, { things, hero, target, isInCave, seconds: now / 1000 });
+  drawScene(canvas, { things, hero, target, isInCave, signpost, seconds: now / 1000 });
 
   const ping = Math.round(1000 * client.stats.roundTripSeconds);
+  const zone = signpost ? `${signpost.name}: ` : "";
   const place = isInCave ? "this cave" : "the camp";
   show("camp", { textContent: chest ? `${chest.state.wood} wood in ${place}` : "Far from camp" });
-  show("link", { textContent: `${things.length} actors in view, ${ping} ms` });
+  show("link", { textContent: `${zone}${things.length} actors in view, ${ping} ms` });
   show("news", { textContent: player.news.join("\n") });
   show("notice", { textContent: player.notice });
   show("health", { value: hero?.state.health ?? 0 });
   show("wood", { value: hero?.state.wood ?? 0 });
   show("use", { textContent: VERBS[target?.kind ?? ""] ?? "use" });
-  requestAnimationFrame(frame);
 }
 
 requestAnimationFrame(frame);

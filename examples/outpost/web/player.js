@@ -16,6 +16,9 @@ export class Player {
   /** @type {string[]} */
   news = [];
   corrections = 0;
+  isCrossing = false;
+  /** @type {{name: string, border: number} | undefined} Only a server of a cluster has one. */
+  signpost;
   /** @type {Map<number, string>} The class of each actor. */
   #kinds = new Map();
   /** @type {Map<number, {from: Vec3, aim: number, at: number}>} By prediction. */
@@ -32,7 +35,10 @@ export class Player {
         client.place(key, "tree", treeAt(key));
       }
     });
-    client.on("spawn", ({ actor, className }) => this.#kinds.set(actor, className));
+    client.on("spawn", ({ actor, className }) => {
+      this.#kinds.set(actor, className);
+      this.signpost = className === "signpost" ? client.get(actor, className) : this.signpost;
+    });
     client.on("despawn", ({ actor }) => this.#kinds.delete(actor));
     client.on("owner", ({ actor, className, owned }) => {
       this.hero = className === "hero" && owned ? actor : this.hero;
@@ -40,10 +46,15 @@ export class Player {
     client.onCall("news", ({ text }) => (this.news = [...this.news.slice(-3), text]));
     client.on("message", ({ bytes }) =>
       (this.notice = `Place in the queue: ${new TextDecoder().decode(bytes)}`));
-    client.on("viewComplete", () => (this.notice = ""));
+    client.on("viewComplete", () => Object.assign(this, { notice: "", isCrossing: false }));
+    client.on("redirect", () => {
+      Object.assign(this, { hero: 0, isCrossing: true }); // The next server has ids of its own.
+      this.#shots.clear();
+    });
     client.on("linkLost", () => (this.notice = "Reconnecting"));
     client.on("linkResumed", () => (this.notice = ""));
-    client.on("disconnect", ({ reason, text }) => (this.notice = `${reason}: ${text}`));
+    client.on("disconnect", ({ reason, text }) =>
+      Object.assign(this, { notice: `${reason}: ${text}`, isCrossing: false }));
   }
 
   /** One frame. @param {() => Wish} wish Asked once for each tick's input. */

@@ -4,8 +4,8 @@ import { SPRITES } from "./sprites.js";
 
 /** @typedef {import("./player.js").Thing} Thing */
 /**
- * @typedef {{things: Thing[], hero?: Thing, target?: Thing, isInCave: boolean, seconds: number}}
- *   Scene
+ * @typedef {{things: Thing[], hero?: Thing, target?: Thing, isInCave: boolean,
+ *   signpost?: {border: number}, seconds: number}} Scene
  */
 
 const METRES_ACROSS = 64;
@@ -63,7 +63,7 @@ function drawCamp(brush, seconds) {
 }
 
 /** @param {HTMLCanvasElement} canvas @param {Scene} scene */
-export function drawScene(canvas, { things, hero, target, isInCave, seconds }) {
+export function drawScene(canvas, { things, hero, target, isInCave, signpost, seconds }) {
   const [width, height] = [innerWidth, innerHeight].map((side) => side * devicePixelRatio);
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const brush = new Brush(context);
@@ -75,6 +75,9 @@ export function drawScene(canvas, { things, hero, target, isInCave, seconds }) {
   drawGround(brush, eye, isInCave);
   if (!isInCave) {
     drawCamp(brush, seconds);
+  }
+  for (let step = -16; signpost && !isInCave && step <= 16; ++step) {
+    brush.box("#f6eedb66", signpost.border, 2 * (Math.round(eye.y / 2) + step), 0.12, 1);
   }
   for (const [marked, colour, radius] of /** @type {const} */ (
     [[target, "#fff9", 2.7], [hero, "#ffc66d", 0.95]])) {

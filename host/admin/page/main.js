@@ -1,6 +1,7 @@
 // Ties the panels together. All that they share is which player and which actor are chosen.
 import { poll, request } from "./api.js";
 import { ByteTable } from "./bytes.js";
+import { ClusterPanel } from "./cluster.js";
 import { byId } from "./dom.js";
 import { ExplainCard } from "./explain.js";
 import { showClasses, showView } from "./legends.js";
@@ -22,6 +23,7 @@ const players = new PlayerList(pickPlayer);
 const card = new ExplainCard((id) => players.name(id), pickPlayer, () => vitals.status);
 const policy = new PolicyEditor();
 const bytes = new ByteTable();
+const cluster = new ClusterPanel();
 
 /** @param {string} player */
 function pickPlayer(player) {
@@ -54,7 +56,7 @@ async function refreshWorld() {
 byId("view-close").addEventListener("click", () => pickPlayer(""));
 byId("explain-close").addEventListener("click", () => chooseActor(""));
 
-const panels = ["players", "policy"];
+const panels = ["players", "policy", "cluster"];
 for (const panel of panels) {
   byId(`${panel}-tab`).addEventListener("click", () => {
     for (const each of panels) {
@@ -70,3 +72,4 @@ poll(200, () => card.refresh());
 poll(1000, () => players.refresh());
 poll(1000, () => bytes.refresh());
 poll(1000, () => policy.refresh());
+poll(1000, () => cluster.refresh());

@@ -57,7 +57,8 @@ bool log_in_all(Realm& realm, const std::vector<std::string>& users) {
   }
   // Asked of the servers, since a player's own trader may be hidden from them.
   const auto plays = [&](const std::string& user) {
-    return std::ranges::any_of(server_names, [&](const char* name) { return realm[name].plays(user); });
+    return std::ranges::any_of(server_names,
+                               [&](const char* name) { return realm[name].plays(user); });
   };
   Client& first = visitors[0]->client;
   if (!realm.comes_to([&] { return first.state() == ClientState::playing; })) {

@@ -215,9 +215,10 @@ class RealCluster {
     } else if (index == 3) {
       nats_.start();
     } else {
-      const std::string arguments = std::string(server_names.at(index)) + ' ' + folder_.path() +
-                                    ' ' + std::to_string(dice_.next32()) +
-                                    " --set cluster.nats=" + nats_.url() + (addresses_.at(index) ? " --listen " + addresses_.at(index).to_string() : "");
+      const std::string arguments =
+          std::string(server_names.at(index)) + ' ' + folder_.path() + ' ' +
+          std::to_string(dice_.next32()) + " --set cluster.nats=" + nats_.url() +
+          (addresses_.at(index) ? " --listen " + addresses_.at(index).to_string() : "");
       addresses_.at(index) =
           Address::resolve(program.emplace(THRONG_CARAVAN_SERVER, arguments).address());
     }

@@ -139,7 +139,8 @@ bool Realm::have_met(bool and_are_calm) {
     }
     const host::ClusterStatus status = entry.second.part().status();
     return status.trouble.empty() && std::ranges::count_if(status.neighbours, [&](const auto& one) {
-                                       return one.info.reachable && (!and_are_calm || one.asked + one.outbox == 0);
+                                       return one.info.reachable &&
+                                              (!and_are_calm || one.asked + one.outbox == 0);
                                      }) >= running - 1;
   });
 }
