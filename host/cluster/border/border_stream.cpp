@@ -118,8 +118,14 @@ void BorderStream::send() {
     for (ActorIndex index = 0; any_whole && index < visited_at_.size(); ++index) {
       visit(index);
     }
-    for (const std::span changed : {world_.encoder().encoded(), world_.changes().actors()}) {
-      std::ranges::for_each(changed, [&](ActorIndex index) { visit(index); });
+    std::ranges::for_each(world_.changes().actors(), [&](ActorIndex index) { visit(index); });
+    // Most are far from every border. One that follows another has come or gone with that.
+    for (const ActorIndex index : world_.encoder().encoded()) {
+      if (std::ranges::any_of(feeds_, [&](const Feed& feed) {
+            return feed.has[index] || is_within(feed, index);
+          })) {
+        visit(index);
+      }
     }
     while (!open_.empty()) {
       const ActorIndex index = open_.back();
@@ -158,24 +164,15 @@ ActorIndex BorderStream::anchor_of(ActorIndex index) const {
   return no_actor;
 }
 
+bool BorderStream::is_within(const Feed& feed, ActorIndex anchor) const {
+  const auto [x, y, z] = world_.graph().position(anchor);
+  return is_near(feed.zone, {x, y, z},
+                 feed.border + (feed.has[anchor] ? context_.options.slack : 0));
+}
+
 void BorderStream::visit(ActorIndex index) {
-  const server::Actor& actor = world_.actor(index);
-  if (actor.lifecycle >= Lifecycle::torn_off) {
-    return;
-  }
-  const auto is_within = [&](const Feed& feed, ActorIndex anchor) {
-    const auto [x, y, z] = world_.graph().position(anchor);
-    return is_near(feed.zone, {x, y, z},
-                   feed.border + (feed.has[anchor] ? context_.options.slack : 0));
-  };
-  // Most actors are far from every border.
-  if (!world_.graph().has_relatives(index) && world_.actors().layout_of(index).position &&
-      world_.graph().dependency(index) == no_actor &&
-      std::ranges::none_of(
-          feeds_, [&](const Feed& feed) { return feed.has[index] || is_within(feed, index); })) {
-    return;
-  }
-  if (std::exchange(visited_at_[index], context_.now) == context_.now) {
+  if (world_.actor(index).lifecycle >= Lifecycle::torn_off ||
+      std::exchange(visited_at_[index], context_.now) == context_.now) {
     return;
   }
   const ActorIndex anchor = anchor_of(index);

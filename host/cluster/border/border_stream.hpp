@@ -60,6 +60,7 @@ class BorderStream {
   [[nodiscard]] bool is_public(ActorIndex index) const;
   /// The actor whose position decides who has a copy of this one, or `no_actor` if nobody may.
   [[nodiscard]] ActorIndex anchor_of(ActorIndex index) const;
+  [[nodiscard]] bool is_within(const Feed& feed, ActorIndex anchor) const;
   void visit(ActorIndex index);
   /// Adds to a feed that has, or has just had, the actor.
   void describe(Feed& feed, ActorIndex index, bool had, bool has);

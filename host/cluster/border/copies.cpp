@@ -98,7 +98,7 @@ void Copies::play(Source& source, const Frame& frame) {
       drop(actor.slot);
     }
   }
-  for_each_item<ChangeItem>(frame.changes, [&](const auto& item) { play_change(source, item); });
+  play_changes(source, frame.changes);
   for_each_item<CallItem>(frame.calls, [&](const auto& item) { play_call(source, item); });
   for_each_item<LeaveItem>(frame.leaves, [&](const auto& item) { play_leave(source, item); });
   for_each_item<GoneItem>(frame.gone_keys, [&](const auto& item) { play_gone(item); });
@@ -149,6 +149,19 @@ void Copies::play_records(Source& source, const std::string& records) {
       world_.set_placed_key(actor.slot, saved.placed_key);
     }
   }
+}
+
+void Copies::play_changes(Source& source, const std::string& changes) {
+  // For the cache, all are looked up before any is played.
+  changes_.clear();
+  for_each_item<ChangeItem>(changes, [&](const ChangeItem& item) {
+    if (const ActorId* actor = source.by_handle.find(item.handle)) {
+      prefetch_object(world_.actor(actor->slot));
+      prefetch_object(copies_[actor->slot]);
+      changes_.push_back(item);
+    }
+  });
+  std::ranges::for_each(changes_, [&](const ChangeItem& item) { play_change(source, item); });
 }
 
 void Copies::play_change(Source& source, const ChangeItem& item) {

@@ -74,6 +74,7 @@ class Copies {
   [[nodiscard]] std::size_t frames_due(Source& source) const;
   void play(Source& source, const Frame& frame);
   void play_records(Source& source, const std::string& records);
+  void play_changes(Source& source, const std::string& changes);
   void play_change(Source& source, const ChangeItem& item);
   void play_call(Source& source, const CallItem& item);
   void play_leave(Source& source, const LeaveItem& item);
@@ -98,6 +99,7 @@ class Copies {
   std::vector<Copy> copies_;  ///< By actor.
   std::map<ActorId, Orphan> orphans_;
   std::map<std::uint64_t, Binding> bindings_;
+  std::vector<ChangeItem> changes_;  ///< Of the frame in hand.
   std::uint64_t travels_ = 0;
 };
 

@@ -30,18 +30,31 @@ void Crossings::update() {
     }
   }
   if (turn + 1 == round) {
-    std::erase_if(pinned_, [&](ActorId actor) {
-      return world.find(actor) == nullptr || world.actor(actor.slot).is_copy();
-    });
-    for (const ActorIndex index : std::exchange(strays_, {})) {
-      if (is_astray(index)) {
-        offer(index);
-      }
+    offer_strays();
+  }
+}
+
+void Crossings::offer_strays() {
+  const server::World& world = context_.world;
+  std::erase_if(pinned_, [&](ActorId actor) {
+    return world.find(actor) == nullptr || world.actor(actor.slot).is_copy();
+  });
+  std::vector<Crossing> crossings;
+  for (const ActorIndex index : std::exchange(strays_, {})) {
+    if (const std::optional crossing = is_astray(index) ? find_crossing(index) : std::nullopt) {
+      crossings.push_back(*crossing);
+    }
+  }
+  if (!crossings.empty() &&
+      (context_.now >= next_batch_at_ || std::ranges::any_of(crossings, &Crossing::has_players))) {
+    next_batch_at_ = context_.after(1);
+    for (const Crossing& crossing : crossings) {
+      departures_.offer(Departures::Cause::crossing, crossing.to->name(), crossing.leader);
     }
   }
 }
 
-void Crossings::offer(ActorIndex index) {
+std::optional<Crossings::Crossing> Crossings::find_crossing(ActorIndex index) const {
   const server::World& world = context_.world;
   const Point point = world.hierarchy().world_position(index);
   const auto target = std::ranges::find_if(directory_.peers(), [&](const auto& entry) {
@@ -50,14 +63,15 @@ void Crossings::offer(ActorIndex index) {
            other.info.zone && contains(*other.info.zone, point);
   });
   if (target == directory_.peers().end()) {
-    return;
+    return std::nullopt;
   }
   const Group group = gather_group(context_, world.actors().id(index));
   const auto is_pinned = [&](ActorIndex each) { return pinned_.contains(world.actors().id(each)); };
   if (leader_of(context_, group) == index && std::ranges::none_of(group.actors, is_pinned) &&
       !departures_.has_offer_for(group)) {
-    departures_.offer(Departures::Cause::crossing, target->second.name(), world.actors().id(index));
+    return Crossing{world.actors().id(index), &target->second, !group.players.empty()};
   }
+  return std::nullopt;
 }
 
 }  // namespace throng::cluster

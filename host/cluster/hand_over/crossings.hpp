@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -8,8 +9,8 @@
 namespace throng::cluster {
 
 /// Finds the groups that have gone further than `cluster.slack` into another server's zone. It
-/// looks at a share of the actors in each tick, and offers what it has found four times a second,
-/// so that hand-overs share saves.
+/// looks at a share of the actors in each tick. Each hand-over needs a save, so they go in batches:
+/// four times a second while players cross, and otherwise once.
 class Crossings {
  public:
   Crossings(const Context& context, const Directory& directory, Departures& departures)
@@ -22,15 +23,24 @@ class Crossings {
   }
 
  private:
+  struct Crossing {
+    ActorId leader{};
+    const Peer* to = nullptr;
+    bool has_players = false;
+  };
+
   /// Whether it is this server's, is the root of a tree, and has left the zone.
   [[nodiscard]] bool is_astray(ActorIndex index) const;
-  void offer(ActorIndex index);
+  /// Nothing unless the actor leads a group that may go to the server whose zone it is in.
+  [[nodiscard]] std::optional<Crossing> find_crossing(ActorIndex index) const;
+  void offer_strays();
 
   const Context& context_;
   const Directory& directory_;
   Departures& departures_;
   std::vector<ActorIndex> strays_;
   std::set<ActorId> pinned_;
+  Ticks next_batch_at_ = 0;  ///< For groups without a player.
 };
 
 }  // namespace throng::cluster

@@ -195,7 +195,7 @@ TEST_CASE("what is hidden from a player stays so, whichever of the two crosses")
   move_ann(0.2F, mid);
   CHECK(!mid.server().find(id));
   west.server().edit<Wagon>(wagon)->position.x = 5;
-  realm.run(1s);
+  realm.run(2s);
   REQUIRE(mid.server().actors<Wagon>().size() == 1);
   move_ann(-0.2F, west);
   CHECK(!west.server().find(id));
