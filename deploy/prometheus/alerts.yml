@@ -100,3 +100,18 @@ groups:
         annotations:
           summary: >-
             The world is not being saved, and a stop would lose what is new. The log says why.
+      - alert: ThrongClusterLost
+        expr: throng_cluster_lost == 1
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            The server cannot reach NATS, so nobody sees or crosses its borders.
+      - alert: ThrongStoreBehind
+        expr: throng_cluster_behind == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            The store is from a backup, and nothing is handed over until an operator accepts it.

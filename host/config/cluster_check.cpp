@@ -96,6 +96,12 @@ bool is_on_loopback(std::string_view url) {
 void check_cluster(const Settings& settings, const ConfigOrigin& origin) {
   const ClusterOptions& cluster = settings.cluster;
   check_zones(settings.zones, origin);
+  for (const auto& [key, distance] :
+       {std::pair{"cluster.border", cluster.border}, {"cluster.slack", cluster.slack}}) {
+    if (!(distance >= 0 && distance <= 1e9)) {
+      origin.refuse(key, fmt::format("must be from 0 to 1e9, not {}", distance));
+    }
+  }
   if (cluster.name.empty()) {
     if (!cluster.homes.empty() || !settings.zones.empty()) {
       origin.refuse("cluster.name",
@@ -107,12 +113,6 @@ void check_cluster(const Settings& settings, const ConfigOrigin& origin) {
   check_nats(cluster, origin);
   if (settings.store.file.empty()) {
     origin.refuse("cluster.name", "needs a store of this server's own; set store.file");
-  }
-  for (const auto& [key, distance] :
-       {std::pair{"cluster.border", cluster.border}, {"cluster.slack", cluster.slack}}) {
-    if (!(distance >= 0 && distance <= 1e9)) {
-      origin.refuse(key, fmt::format("must be from 0 to 1e9, not {}", distance));
-    }
   }
   if (const std::string& url = cluster.websocket_url;
       !url.empty() && !wire::is_websocket_url(url)) {

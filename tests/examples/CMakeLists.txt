@@ -3,7 +3,8 @@ add_test(NAME "${name}" COMMAND hosted --set server.threads=1 --help)
 set_tests_properties("${name}" PROPERTIES TIMEOUT 60 LABELS host_tests
   PASS_REGULAR_EXPRESSION "--config FILE.*server.tick_rate")
 
-throng_test(outpost_tests SOURCES outpost_test.cpp LINKS outpost_game)
+throng_test(outpost_tests SOURCES outpost_cluster_test.cpp outpost_test.cpp LINKS outpost_game
+  DEFINES "THRONG_ZONES=\"${PROJECT_SOURCE_DIR}/examples/outpost/two-zones.toml\"")
 
 if(NOT TARGET arena)
   return()

@@ -93,9 +93,13 @@ tests:
         values: 1x30
       - series: throng_store_failed{job="throng"}
         values: 1x30
+      - series: throng_cluster_lost{job="throng"}
+        values: 1x30
+      - series: throng_cluster_behind{job="throng"}
+        values: 1x30
     promql_expr_test:
       - expr: count(count by (alertname) (ALERTS{alertstate="firing"})) or vector(0)
         eval_time: 25m
         exp_samples:
           - labels: "{}"
-            value: 12
+            value: 14
