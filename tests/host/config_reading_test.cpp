@@ -95,6 +95,24 @@ ping_seconds = 17
 counter = "seats"
 self_allocate = true
 
+[cluster]
+name = "west"
+nats = "nats://10.0.0.1:4222,nats://10.0.0.2:4222"
+world = "docks"
+homes = ["east", "west"]
+border = 400
+slack = 8
+address = "203.0.113.7:7777"
+websocket_url = "wss://west.example/"
+credentials_file = "/etc/nats.creds"
+token_file = "/etc/nats-token"
+ca_file = "/etc/nats.pem"
+
+[zones.west]
+x = [-inf, 0.5]
+y = [-100, 100]
+z = [-5, inf]
+
 [nodes."my squad"]
 kind = "rotation"
 cell_size = 75

@@ -183,6 +183,7 @@ std::optional<PlayerEvent> PlayerManager::take_event() {
       return std::nullopt;
     }
     entering_.push_back(event.player);
+    player.joined_travels = travels_;
     static_cast<void>(viewer_updater_.edit(event.player));
     event.text = player.name;
     event.options = std::exchange(player.options, {});

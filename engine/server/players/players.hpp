@@ -55,6 +55,7 @@ struct Player {
   std::string user_id{};     ///< See Server::user_id().
   std::string login_id{};    ///< The user id that the login gave, before any Server::set_user_id().
   std::string options{};     ///< The login's options, kept until the player joins.
+  std::uint64_t joined_travels = 0;  ///< PlayerManager::travels() at their last join.
   ViewerSettings viewer_settings{};
   std::uint64_t viewer_settings_revision = 0;  ///< Rises with each edit of `viewer_settings`.
 };

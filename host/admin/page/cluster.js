@@ -31,7 +31,7 @@ function zoneText(zone) {
  */
 function card(server, [text, isWell], problem, facts) {
   return make("article", "",
-    make("div", "title", make("h2", "", server.name), make("b", isWell ? "good" : "bad", text)),
+    make("div", "title", make("h2", "", server.name), make("span", isWell ? "good" : "bad", text)),
     make("p", "hint", [zoneText(server.zone), server.address].filter(Boolean).join(" · ")),
     ...(problem ? [make("p", "warn", problem)] : []),
     make("dl", "", ...terms([["Players", `${server.players} of ${server.max_players}`], ...facts])),

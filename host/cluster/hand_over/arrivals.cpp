@@ -53,17 +53,25 @@ void Arrivals::on_ask(const Peer& peer, const Ask& ask) {
 
 void Arrivals::on_parcel(const Peer& peer, Parcel parcel) {
   if (parcel.number > ledger[peer.store()].received) {
+    drop_stale(peer);
     inboxes_[peer.store()].try_emplace(
-        parcel.number, std::move(parcel.cargo),
+        parcel.number, std::move(parcel.cargo), peer.listing.run.epoch,
         context.now + std::max<std::size_t>(copies.backlog(peer), 1) - 1);
   }
+}
+
+void Arrivals::drop_stale(const Peer& peer) {
+  std::erase_if(inboxes_[peer.store()], [&](const auto& entry) {
+    return entry.first <= ledger[peer.store()].received ||
+           entry.second.epoch != peer.listing.run.epoch;
+  });
 }
 
 void Arrivals::update() {
   for (auto& [store, inbox] : inboxes_) {
     const Peer& peer = directory.peers().at(store);
     const std::uint64_t before = ledger[store].received;
-    inbox.erase(inbox.begin(), inbox.upper_bound(before));
+    drop_stale(peer);
     for (auto next = inbox.begin();
          next != inbox.end() && next->first == ledger[store].received + 1 &&
          next->second.due_at <= context.now && directory.trouble().empty();

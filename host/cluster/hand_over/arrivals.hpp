@@ -21,10 +21,12 @@ class Arrivals : HandOverParts {
  private:
   struct Waiting {
     std::string cargo{};
-    Ticks due_at = 0;  ///< When the copies have come as far as the actors had.
+    std::uint64_t epoch = 0;  ///< A later run, from a backup, may give the number to other cargo.
+    Ticks due_at = 0;         ///< When the copies have come as far as the actors had.
   };
 
   [[nodiscard]] std::string find_refusal(const Ask& ask) const;
+  void drop_stale(const Peer& peer);
   /// Throws Error, and changes nothing, for cargo that this build cannot take whole.
   void take(const Peer& peer, const std::string& bytes);
 

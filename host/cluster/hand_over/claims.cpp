@@ -102,6 +102,7 @@ void Claims::add(const std::string& user, ActorId actor, Tie tie) {
 void Claims::on_arrived(const Cargo& cargo) {
   for (const Traveller& traveller : cargo.travellers) {
     Awaited& awaited = awaited_[traveller.user];
+    awaited.travels = context_.internals.travels();
     awaited.traveller = traveller;
     awaited.until = context_.after(arrival_seconds);
   }
@@ -161,6 +162,7 @@ bool Claims::redeem(PlayerId player) {
   present_[user] = player;
   const auto awaited = awaited_.find(user);
   const bool was_awaited = awaited != awaited_.end();
+  const bool has_all = was_awaited && awaited->second.travels == context_.internals.travels();
   if (was_awaited) {
     const Traveller& traveller = awaited->second.traveller;
     if (traveller.team != 0) {
@@ -185,7 +187,7 @@ bool Claims::redeem(PlayerId player) {
   if (was_awaited) {
     end_awaiting(user, false);
   }
-  return was_awaited;
+  return has_all;
 }
 
 void Claims::end_awaiting(const std::string& user, bool for_good) {

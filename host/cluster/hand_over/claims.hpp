@@ -28,8 +28,8 @@ class Claims {
   void on_departing(const Group& group);
   /// Call once the cargo's actors are in the world.
   void on_arrived(const Cargo& cargo);
-  /// Gives a player who is about to join all that waits for them. Returns whether they were
-  /// awaited.
+  /// Gives a player who is about to join all that waits for them. Returns whether that is all
+  /// their actors, so that the store need not be read.
   bool redeem(PlayerId player);
   /// For a user who is awaited. `for_good` puts their actors away.
   void end_awaiting(const std::string& user, bool for_good);
@@ -57,6 +57,7 @@ class Claims {
     Traveller traveller{};
     std::vector<ActorId> owned{};
     Ticks until = 0;
+    std::uint64_t travels = 0;  ///< A travel since then has put their actors away.
   };
 
   void add(const std::string& user, ActorId actor, Tie tie);

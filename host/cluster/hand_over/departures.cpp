@@ -138,7 +138,9 @@ std::string Departures::find_hindrance(const Group& group) const {
           "a guest without a name cannot be known again there; give each player a name or a "
           "ticket");
     }
-    if (!context.players.is_playing(id)) {
+    // After a travel, their actors are put away until they have joined again.
+    if (!context.players.is_playing(id) ||
+        context.players.players()[id].joined_travels != context.internals.travels()) {
       return "one of its players is joining or leaving";
     }
   }

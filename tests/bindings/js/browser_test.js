@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { after, test } from "node:test";
 import { servePage } from "../../../examples/outpost/web/serve.js";
 import { launchChromium } from "../../host/admin/browser.js";
-import { outpost, output, root, serve, until } from "./rig.js";
+import { outpost, output, root, serve, serveNats, until } from "./rig.js";
 
 const folder = mkdtempSync(`${tmpdir()}/throng-`);
 const browser = await launchChromium();
@@ -13,14 +13,14 @@ after(async () => {
   rmSync(folder, { recursive: true });
 });
 
-async function open(t, url, page = `${root}examples/outpost/web`) {
+async function open(t, url, { page = `${root}examples/outpost/web`, name = "ann" } = {}) {
   const site = await servePage({ page, client: `${root}build/web/package/src`, schema: outpost });
   t.after(() => site.close());
   const tab = await browser.newPage({ ignoreHTTPSErrors: true });
   t.after(() => tab.close());
   const errors = [];
   tab.on("pageerror", (error) => errors.push(error));
-  await tab.goto(`http://127.0.0.1:${site.address().port}/?server=${url}&name=ann`);
+  await tab.goto(`http://127.0.0.1:${site.address().port}/?server=${url}&name=${name}`);
   return { tab, errors };
 }
 
@@ -48,6 +48,42 @@ test("Chromium and a C++ client see each other move over wss, with no correction
   assert.deepEqual(errors, []);
 });
 
+test("a browser crosses a border, and sees, shoots and chats across it", async (t) => {
+  const nats = await serveNats(t, folder);
+  const program = [`${root}build/release/examples/outpost/outpost`, "--bots", "0",
+    `--config=${root}examples/outpost/two-zones.toml`];
+  const [west, east] = await Promise.all(["west", "east"].map((name) => serve(t,
+    [`cluster.name=${name}`, `cluster.nats=${nats}`, `store.file=${folder}/${name}.db`,
+      "admin.listen=0"], program)));
+  const ann = await open(t, west.url);
+  const bob = await open(t, east.url, { name: "bob" });
+  const plays = ({ tab }, zone) => tab.waitForFunction((name) =>
+    globalThis.player?.signpost?.name === name && player.hero && !player.isCrossing, zone);
+  await Promise.all([plays(ann, "west"), plays(bob, "west")]);
+
+  await bob.tab.keyboard.down("KeyD");
+  await bob.tab.waitForFunction(() => player.isCrossing || player.signpost.name === "east");
+  await bob.tab.keyboard.up("KeyD");
+  await plays(bob, "east");
+  await bob.tab.keyboard.press("Enter");
+  await bob.tab.keyboard.type("hello, west");
+  await bob.tab.keyboard.press("Enter");
+  await ann.tab.waitForFunction(() => player.news.includes("bob: hello, west"));
+  assert.equal(await ann.tab.evaluate(() => player.client.actors("hero").length), 2);
+
+  const { width, height } = ann.tab.viewportSize();
+  await until(async () => {
+    await ann.tab.mouse.click(width - 100, height / 2);
+    return bob.tab.evaluate(() => player.client.get(player.hero, "hero").health < 100);
+  });
+  assert.deepEqual([...ann.errors, ...bob.errors], []);
+
+  await ann.tab.goto(/admin page at (.*)/.exec(west.log.join("\n"))[1]);
+  await ann.tab.click("#cluster-tab");
+  await until(async () => /east\s+met.*Copies here\s+[1-9].*1 there/s.test(
+    await ann.tab.innerText("#servers")));
+});
+
 test("a bundled client joins from a worker", async (t) => {
   const { url } = await serve(t);
   writeFileSync(`${folder}/package.json`, "{}");
@@ -63,7 +99,7 @@ test("a bundled client joins from a worker", async (t) => {
     }).catch((error) => postMessage(String(error)));`);
   output("sh", "-c", `cd ${folder} && npm install --silent ${root}build/web/throng-*.tgz ` +
     "vite@6.3.5 && npx vite build --logLevel error");
-  const { tab } = await open(t, url, `${folder}/dist`);
+  const { tab } = await open(t, url, { page: `${folder}/dist` });
   await until(async () => /^bob|Error/.test(await tab.title()));
   assert.equal(await tab.title(), "bob has come to the outpost");
 });

@@ -22,20 +22,32 @@ export async function until(holds, step = () => {}) {
   }
 }
 
-/** Starts a server, which ends with the test. Each of `settings` is a --set. */
-export async function serve(test, settings = [], [program, ...args] = [witness]) {
-  const all = ["server.listen=127.0.0.1:0", "websocket.listen=127.0.0.1:0", ...settings];
-  const child = spawn(program, [...args, ...all.map((one) => `--set=${one}`)],
-    { stdio: ["ignore", "ignore", "pipe"] });
-  const ended = once(child, "exit");
+/** Starts a program, which ends with the test. Gives what `pattern` captures in its log. */
+async function start(test, program, args, pattern) {
+  const child = spawn(program, args, { stdio: ["ignore", "ignore", "pipe"],
+    env: { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` } });
+  const ended = once(child, "close");
   const log = [];
   createInterface({ input: child.stderr }).on("line", (line) => log.push(line));
   const stop = (signal) => (child.kill(signal), ended);
   test.after(() => stop("SIGKILL"));
-  await until(() => log.length > 0);
-  const [, url] = /^websocket at (.*)/.exec(log[0]) ?? [];
-  if (!url) {
+  const found = () => pattern.exec(log.join("\n"))?.[1];
+  await Promise.race([ended, until(() => found() || child.exitCode !== null)]);
+  if (!found()) {
     throw new Error(log.join("\n"));
   }
-  return { url, log, stop };
+  return { url: found(), log, stop };
+}
+
+/** Each of `settings` is a --set. */
+export function serve(test, settings = [], [program, ...args] = [witness]) {
+  const all = ["server.listen=127.0.0.1:0", "websocket.listen=127.0.0.1:0", ...settings];
+  return start(test, program, [...args, ...all.map((one) => `--set=${one}`)],
+    /^websocket at (.*)/m);
+}
+
+/** Gives its address. */
+export async function serveNats(test, folder) {
+  const args = ["--addr=127.0.0.1", "--port=-1", "--jetstream", `--store_dir=${folder}`];
+  return (await start(test, "nats-server", args, /client connections on (.*)/)).url;
 }
