@@ -23,7 +23,7 @@ class Store;
 struct ClusterStatus {
   struct Neighbour {
     cluster::ServerInfo info{};
-    std::string refusal{};       ///< Why the two have nothing to do with each other.
+    std::string refusal{};       ///< What keeps the two from working together.
     std::uint64_t copies = 0;    ///< Of its actors, here.
     std::uint64_t streamed = 0;  ///< This server's actors that it has copies of.
     std::uint64_t asked = 0;     ///< Hand-overs that it has not yet agreed to.

@@ -124,15 +124,16 @@ ActorId Server::spawn_erased(detail::TypeKey type, const void* state, const Spaw
     defaults = schema::Object(layout.object);
     state = archetype ? layout.archetypes[archetype.number - 1].state.get() : defaults.get();
   }
+  server::WorldSaver* const saver = placed_key == 0 ? nullptr : core_->saver();
+  // What the store has from before its zone shrank is placed all the same, and then crosses.
   if (const auto& places = core_->cluster_hooks().places;
-      placed_key != 0 && places && layout.position && options.space == 0 &&
-      !places(protocol::local_position(layout, state))) {
+      saver != nullptr && places && layout.position && options.space == 0 &&
+      !saver->has_unplaced(placed_key) && !places(protocol::local_position(layout, state))) {
     return {};
   }
   if (placed_key != 0) {
     check_key(world.placed(), placed_key, again);
   }
-  server::WorldSaver* const saver = placed_key == 0 ? nullptr : core_->saver();
   if (saver != nullptr && saver->take_gone_key(placed_key)) {
     const Vec3 site = protocol::to_vec3(protocol::local_position(layout, state));
     world.placed().add_destroyed(placed_key, {site, options.space, index});

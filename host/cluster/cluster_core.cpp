@@ -19,7 +19,7 @@ ClusterCore::ClusterCore(Server& server, host::Store& store, const host::Setting
       messenger_(context_, directory_, post_),
       claims_(context_),
       stream_(context_, directory_, post_, claims_),
-      copies_(context_, post_),
+      copies_(context_, post_, claims_),
       parts_{context_, post_, ledger_, directory_, claims_, stream_, copies_, messenger_},
       arrivals_(parts_),
       departures_(parts_),
@@ -99,8 +99,8 @@ void ClusterCore::on_letter(const cluster::Peer& peer, cluster::Letter letter) {
     arrivals_.on_ask(peer, *ask);
   } else if (auto* answer = std::get_if<cluster::Answer>(&letter)) {
     departures_.on_answer(peer, std::move(*answer));
-  } else if (auto* parcel = std::get_if<cluster::Parcel>(&letter)) {
-    arrivals_.on_parcel(peer, std::move(*parcel));
+  } else if (const auto* parcel = std::get_if<cluster::Parcel>(&letter)) {
+    arrivals_.on_parcel(peer, *parcel);
   } else if (const auto* locate = std::get_if<cluster::Locate>(&letter)) {
     logins_.on_locate(peer, *locate);
   } else if (const auto* here = std::get_if<cluster::Here>(&letter)) {
@@ -140,15 +140,15 @@ host::ClusterStatus ClusterCore::status() const {
     }
     const auto [entry, is_new] = by_name.try_emplace(peer.name());
     host::ClusterStatus::Neighbour& neighbour = entry->second;
-    if (const std::string& refusal = peer.objection ? peer.objection->text : peer.its_refusal;
-        !refusal.empty()) {
-      neighbour.refusal = refusal;
+    for (const std::string& refusal :
+         {arrivals_.blockage(peer), peer.its_refusal, peer.objection ? peer.objection->text : ""}) {
+      neighbour.refusal = refusal.empty() ? neighbour.refusal : refusal;
     }
     if (is_known || is_new) {
       neighbour.info = info_of(peer);
       neighbour.copies = copies_.count(peer);
       neighbour.streamed = stream_.count(peer);
-      neighbour.asked = departures_.count(peer);
+      neighbour.asked = departures_.count(&peer);
     }
   }
   for (auto& [name, neighbour] : by_name) {

@@ -29,7 +29,8 @@ std::optional<Packer::Unpacked> Packer::unpack(std::span<const schema::CallLayou
   }
   Unpacked unpacked{static_cast<std::uint32_t>(call - calls.begin()), schema::Object(call->object)};
   wire::ByteReader reader(wire::as_bytes(packed.values));
-  server::ValueReader(saving_).read(shape, reader, call->arguments, unpacked.arguments.get());
+  server::ValueReader(saving_, server::ValueReader::Absent::null)
+      .read(shape, reader, call->arguments, unpacked.arguments.get());
   return unpacked;
 }
 

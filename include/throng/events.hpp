@@ -34,9 +34,10 @@ struct LoginRequested {
 struct Joined {
   PlayerId player{};
   Seat seat = 0;
-  std::string_view name{};  ///< On the server, these four are those of the LoginRequested.
+  std::string_view name{};  ///< On the server, these three are those of the LoginRequested.
   std::string_view options{};
   const TicketClaims* ticket = nullptr;
+  /// They were playing on another server of the cluster, and have their actors and possession.
   bool handed_over = false;
 };
 

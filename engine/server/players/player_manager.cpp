@@ -200,8 +200,8 @@ bool PlayerManager::delays_join(PlayerId id) {
   }
   const Admission admission =
       gate_ && players_[id].stage != Player::Stage::joined ? gate_(id) : Admission::fetch;
-  if (admission == Admission::fetch) {
-    fetches_.push_back({id, players_[id].user_id, travels_});
+  if (admission != Admission::wait) {
+    fetches_.push_back({id, players_[id].user_id, travels_, admission == Admission::now});
   }
   return admission != Admission::now;
 }

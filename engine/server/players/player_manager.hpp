@@ -52,6 +52,7 @@ class PlayerManager {
     PlayerId player{};
     std::string user_id{};
     std::uint64_t travels = 0;
+    bool has_joined = false;  ///< Then they do not wait. See Admission::now.
   };
 
   PlayerManager(const ServerConfig& config, Network& network, World& world);
@@ -102,15 +103,18 @@ class PlayerManager {
     return players_.find_present(fetch.player) != nullptr && fetch.travels == travels_;
   }
   void on_fetched(const Fetch& fetch) {
-    events_.push_back({.kind = PlayerEvent::Kind::joined, .player = fetch.player, .fetched = true});
+    if (!fetch.has_joined) {
+      events_.push_back(
+          {.kind = PlayerEvent::Kind::joined, .player = fetch.player, .fetched = true});
+    }
   }
 
   // What a cluster needs.
 
   enum class Admission : std::uint8_t {
     fetch,  ///< The player joins once their saved actors have been read.
-    now,
-    wait,  ///< Until resume_join().
+    now,    ///< What the store may have of theirs follows later.
+    wait,   ///< Until resume_join().
   };
   /// From now on `gate` is asked before each player's first join.
   void set_gate(std::function<Admission(PlayerId)> gate) { gate_ = std::move(gate); }
@@ -121,7 +125,9 @@ class PlayerManager {
   /// Keeps a seat for the player with this Player::login_id, until they are approved or
   /// end_reservations() has reached `until`.
   void reserve_seat(const std::string& login_id, std::uint64_t until) {
-    reserved_[login_id] = until;
+    if (login_id != guest_prefix) {  // That would be anybody's.
+      reserved_[login_id] = until;
+    }
   }
   void end_reservations(std::uint64_t now);
   /// The seats that are neither taken nor kept.

@@ -177,8 +177,11 @@ void ValueReader::read_reference(wire::ByteReader& reader, const schema::Value& 
   if (reader.fixed(1) != 0) {
     const LastingId id{.high = reader.fixed(8), .low = reader.fixed(8)};
     const auto key = static_cast<std::uint32_t>(reader.varint());
-    const ActorId passing = passing_actor(id);
-    reference = passing ? SubobjectId{passing, key} : saving_.lasting.reference_to({id, key});
+    if (const ActorId passing = passing_actor(id)) {
+      reference = {passing, key};
+    } else if (absent_ == Absent::token || saving_.lasting.find(id) != no_actor) {
+      reference = saving_.lasting.reference_to({id, key});
+    }
   }
   value.type == ValueType::actor ? schema::store(memory, reference.actor)
                                  : schema::store(memory, reference);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <unordered_map>
 
 #include "engine/server/saving/saving.hpp"
@@ -10,7 +11,11 @@ namespace throng::server {
 /// have passed read_record().
 class ValueReader {
  public:
-  explicit ValueReader(Saving& saving) : saving_(saving) {}
+  /// What a reference to an absent actor becomes. See LastingActors.
+  enum class Absent : std::uint8_t { token, null };
+
+  explicit ValueReader(Saving& saving, Absent absent = Absent::token)
+      : saving_(saving), absent_(absent) {}
 
   /// Says which actor a saved id that is not lasting has become.
   void name(LastingId id, ActorId actor) { passing_actors_[id] = actor; }
@@ -28,6 +33,7 @@ class ValueReader {
   void read_reference(wire::ByteReader& reader, const schema::Value& value, void* memory);
 
   Saving& saving_;
+  Absent absent_;
   std::unordered_map<LastingId, ActorId> passing_actors_;
 };
 

@@ -155,7 +155,7 @@ std::size_t WorldSaver::queue_changes() {
   const std::span placed = world_.placed().changes();
   for (; placed_noted_ < placed.size(); ++placed_noted_) {
     if (const PlacedActors::Change& change = placed[placed_noted_];
-        !change.gone || left_with_player_.erase(change.key) == 0) {
+        change.is_saved && (!change.gone || left_with_player_.erase(change.key) == 0)) {
       log_placed(change.key, change.gone);
     }
   }

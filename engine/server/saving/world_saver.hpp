@@ -93,6 +93,7 @@ class WorldSaver {
   void end_tick();
   /// Whether the store has this key of the level as gone. True only once for each.
   [[nodiscard]] bool take_gone_key(std::uint64_t key) { return gone_keys_.erase(key) != 0; }
+  [[nodiscard]] bool has_unplaced(std::uint64_t key) const { return unplaced_.contains(key); }
   /// Gives an actor that has just been placed what the store has under its key. False if nothing.
   bool restore_placed(ActorId actor, std::uint64_t key);
   void on_destroy(ActorIndex index);

@@ -24,7 +24,7 @@ void PlacedActors::add(std::uint64_t key, const Site& site) {
   if (gone_.erase(key) != 0) {
     Cell& cell = cell_of(sites_[key]);
     cell.gone.erase(key);
-    changes_.push_back({.key = key, .gone = false, .cell = &cell});
+    changes_.push_back({.key = key, .gone = false, .is_saved = site.is_saved, .cell = &cell});
   }
   sites_[key] = site;
 }
@@ -36,7 +36,11 @@ void PlacedActors::on_destroyed(std::uint64_t key, bool anywhere) {
   Cell& cell = cell_of(site);
   cell.gone.insert(key);
   gone_.insert(key);
-  changes_.push_back({.key = key, .gone = true, .is_first = cells_.size() != cells, .cell = &cell});
+  changes_.push_back({.key = key,
+                      .gone = true,
+                      .is_saved = site.is_saved,
+                      .is_first = cells_.size() != cells,
+                      .cell = &cell});
 }
 
 void PlacedActors::add_destroyed(std::uint64_t key, const Site& site) {

@@ -31,11 +31,13 @@ class PlacedActors {
     Vec3 position{};
     std::uint32_t space = 0;
     std::uint32_t class_index = any_class;
+    bool is_saved = true;  ///< Whether a store keeps that it is gone. Not so for another server's.
   };
 
   struct Change {
     std::uint64_t key = 0;
     bool gone = false;
+    bool is_saved = true;   ///< See Site.
     bool is_first = false;  ///< Of its cell.
     const Cell* cell = nullptr;
   };
@@ -56,6 +58,8 @@ class PlacedActors {
   /// For an actor that was destroyed before it could be spawned here. Does nothing if the key is
   /// known.
   void add_destroyed(std::uint64_t key, const Site& site);
+  /// For a key that it contains: the next run has it again, whatever becomes of it in this one.
+  void leave_unsaved(std::uint64_t key) { sites_.at(key).is_saved = false; }
   /// For a key that is not gone, whose actor this server no longer knows of.
   void forget(std::uint64_t key) { sites_.erase(key); }
   /// Every connection's Subscriptions must start afresh.

@@ -134,7 +134,7 @@ void World::set_placed_key(ActorIndex index, std::uint64_t key) {
     placed_.on_destroyed(old, graph().settings(index).cull_distance.has_value());
   } else {
     placed_.add(key, {protocol::to_vec3(hierarchy_.world_position(index)),
-                      graph().settings(index).space, actors_[index].class_index});
+                      graph().settings(index).space, actors_[index].class_index, false});
   }
   drop_baseline(index);
 }

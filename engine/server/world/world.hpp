@@ -42,7 +42,7 @@ class World {
   /// Returns the new subobject's key.
   std::uint32_t add_subobject(ActorIndex index, const Subobject& subobject, const void* state);
   void remove_subobject(ActorIndex index, std::uint32_t key);
-  /// Makes an actor that was spawned in this tick the one that clients have under the key, which is
+  /// Makes a copy that was spawned in this tick the one that clients have under the key, which is
   /// new or gone. 0 makes a placed actor an ordinary one, and its key gone.
   void set_placed_key(ActorIndex index, std::uint64_t key);
   void set_authority(ActorIndex index, Authority authority);

@@ -45,7 +45,7 @@ bool BorderStream::update_feeds() {
   const auto is_neighbour = [&](const Peer& peer) {
     const Listing& other = peer.listing;
     return directory_.is_met(peer) && context_.zone && other.info.zone &&
-           other.level == directory_.self().level &&
+           directory_.shares_level(peer) &&
            overlap(*context_.zone, *other.info.zone, other.border + context_.options.slack);
   };
   const bool has_new_policy = policy_changes_ != context_.internals.policy_changes();
@@ -276,7 +276,7 @@ std::string BorderStream::gone_keys(const Feed& feed, bool all) const {
   const server::PlacedActors& placed = world_.placed();
   wire::Encoder run;
   const auto add = [&](std::uint64_t key) {
-    const auto& [position, space, class_index] = placed.site(key);
+    const auto& [position, space, class_index, is_saved] = placed.site(key);
     const Point point{position.x, position.y, position.z};
     if (space == 0 && context_.zone && contains(*context_.zone, point) &&
         is_near(feed.zone, point, feed.border)) {

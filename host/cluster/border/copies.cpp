@@ -136,6 +136,7 @@ void Copies::play_records(Source& source, const std::string& records) {
                            old.source == &source ? old.rival : old.source};
     source.by_handle.insert(item.handle, actor);
     orphans_.erase(actor);
+    claims_.on_copied(actor);
     const ActorIndex parent = world_.hierarchy().parent(actor.slot, &Extras::attachment);
     const server::PlacedActors& placed = world_.placed();
     if (saved.parent && parent == no_actor) {
@@ -145,7 +146,8 @@ void Copies::play_records(Source& source, const std::string& records) {
         world_.hierarchy().attach(actor.slot, parent);
       }
     } else if (saved.placed_key != 0 &&
-               (!placed.contains(saved.placed_key) || placed.gone().contains(saved.placed_key))) {
+               (!placed.contains(saved.placed_key) || (placed.gone().contains(saved.placed_key) &&
+                                                       !placed.site(saved.placed_key).is_saved))) {
       world_.set_placed_key(actor.slot, saved.placed_key);
     }
   }
@@ -230,7 +232,8 @@ void Copies::play_gone(const GoneItem& item) {
   world_.placed().add_destroyed(
       item.key, {.position = protocol::to_vec3({item.site.x, item.site.y, item.site.z}),
                  .class_index = found == classes.end() ? server::PlacedActors::any_class
-                                                       : found->local.number - 1});
+                                                       : found->local.number - 1,
+                 .is_saved = false});
 }
 
 void Copies::demote(std::span<const ActorIndex> actors, const std::string& heir) {
@@ -269,6 +272,7 @@ void Copies::orphan(ActorId actor, const std::string& heir) {
 }
 
 void Copies::drop(ActorIndex index) {
+  claims_.on_going(index);
   if (Extras* extras = world_.actor(index).extras.get();
       extras != nullptr && extras->placed_key != 0) {
     world_.placed().forget(std::exchange(extras->placed_key, 0));

@@ -11,6 +11,7 @@
 #include "engine/server/saving/value_reader.hpp"
 #include "host/cluster/border/frame_items.hpp"
 #include "host/cluster/directory/directory.hpp"
+#include "host/cluster/hand_over/claims.hpp"
 #include "host/cluster/packer.hpp"
 
 namespace throng::cluster {
@@ -21,10 +22,11 @@ namespace throng::cluster {
 /// copy is an *orphan*: it stands still until the next server's record comes, or the actor itself.
 class Copies {
  public:
-  Copies(const Context& context, Post& post)
+  Copies(const Context& context, Post& post, Claims& claims)
       : context_(context),
         world_(context.world),
         post_(post),
+        claims_(claims),
         packer_(context.saving),
         values_(context.saving) {}
 
@@ -93,6 +95,7 @@ class Copies {
   const Context& context_;
   server::World& world_;
   Post& post_;
+  Claims& claims_;
   Packer packer_;
   server::ValueReader values_;
   std::map<StoreId, Source> sources_;

@@ -69,7 +69,7 @@ void transfer(Stream& stream, Claim& claim) {
 
 template <class Stream>
 void transfer(Stream& stream, Traveller& one) {
-  transfer_all(stream, one.user, one.team, one.space, one.groups);
+  transfer_all(stream, one.user, one.is_playing, one.team, one.space, one.groups);
 }
 
 template <class Stream>

@@ -127,6 +127,7 @@ struct Claim {
 /// A user who moves to the other store.
 struct Traveller {
   std::string user{};
+  bool is_playing = false;  ///< Otherwise they were put away, and are fetched for a login.
   std::uint32_t team = 0;
   std::uint32_t space = 0;
   std::vector<std::uint32_t> groups{};

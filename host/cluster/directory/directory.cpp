@@ -230,6 +230,7 @@ void Directory::on_greeting(Peer& peer, const Greeting& greeting) {
 
 void Directory::watch_bus() {
   const Bus::State before = std::exchange(state_, bus_.state());
+  has_connected_ = has_connected_ || state_.connected;
   if (before.connected && !state_.connected) {
     context_.log(LogLevel::warning, fmt::format("cannot reach NATS at {}, and plays on alone: {}",
                                                 context_.options.nats, state_.trouble));
@@ -302,6 +303,11 @@ std::string Directory::trouble() const {
   }
   if (is_barred()) {
     return bar_;
+  }
+  // It may be an empty volume, in place of a store whose users live elsewhere.
+  if (ledger_.accounts().empty() && !has_connected_) {
+    return fmt::format("\"{}\" has met no other server, and has yet to reach NATS",
+                       self_.info.name);
   }
   return context_.now < settled_at_ && !has_met_all()
              ? fmt::format("\"{}\" has yet to meet the other servers", self_.info.name)

@@ -48,6 +48,10 @@ class Directory {
   /// Null unless it has been met.
   [[nodiscard]] const Peer* find_met(std::string_view name) const;
   [[nodiscard]] bool is_met(const Peer& peer) const { return context_.now < peer.met_until; }
+  /// False from a travel until this server has listed its new level.
+  [[nodiscard]] bool shares_level(const Peer& peer) const {
+    return travels_ == context_.internals.travels() && peer.listing.level == self_.level;
+  }
   /// Why this server may neither create users nor move them. Empty if it may.
   [[nodiscard]] std::string trouble() const;
 
@@ -70,6 +74,7 @@ class Directory {
   std::map<StoreId, Peer> peers_;
   Bus::State state_{.connected = true};
   bool must_list_ = true;
+  bool has_connected_ = false;
   std::optional<std::uint64_t> travels_;  ///< When it last listed itself.
   std::uint64_t policy_changes_ = 0;
   /// Until then it waits for the others, any of whom may know that its store is from a backup.

@@ -10,10 +10,12 @@
 
 namespace throng::cluster {
 
-std::string Arrivals::find_refusal(const Ask& ask) const {
+std::string Arrivals::find_refusal(const Peer& peer, const Ask& ask) const {
   const std::string& name = context.options.name;
-  if (std::string own = trouble(); !own.empty()) {
-    return own;
+  for (const std::string& own : {trouble(), blockage(peer)}) {
+    if (!own.empty()) {
+      return own;
+    }
   }
   if (context.players.refuses_logins() || context.server.stopped()) {
     return fmt::format("\"{}\" is shutting down", name);
@@ -36,7 +38,7 @@ std::string Arrivals::find_refusal(const Ask& ask) const {
 }
 
 void Arrivals::on_ask(const Peer& peer, const Ask& ask) {
-  Answer answer{.offer = ask.offer, .refusal = find_refusal(ask)};
+  Answer answer{.offer = ask.offer, .refusal = find_refusal(peer, ask)};
   for (const Passenger& passenger : ask.passengers) {
     if (passenger.seat == 0 && answer.refusal.empty()) {
       Invitation invitation = invite(context, directory.self(), passenger);
@@ -51,11 +53,11 @@ void Arrivals::on_ask(const Peer& peer, const Ask& ask) {
   post.send(peer.store(), std::move(answer));
 }
 
-void Arrivals::on_parcel(const Peer& peer, Parcel parcel) {
+void Arrivals::on_parcel(const Peer& peer, const Parcel& parcel) {
   if (parcel.number > ledger[peer.store()].received) {
     drop_stale(peer);
     inboxes_[peer.store()].try_emplace(
-        parcel.number, std::move(parcel.cargo), peer.listing.run.epoch,
+        parcel.number, parcel.cargo, peer.listing.run.epoch,
         context.now + std::max<std::size_t>(copies.backlog(peer), 1) - 1);
   }
 }
@@ -78,11 +80,13 @@ void Arrivals::update() {
          next = inbox.erase(next)) {
       try {
         take(peer, next->second.cargo);
+        blockages_.erase(store);
       } catch (const Error& error) {
         next->second.due_at = context.after(10);
-        context.log(LogLevel::error,
-                    fmt::format("cannot take a hand-over, which stays with \"{}\": {}", peer.name(),
-                                error.what()));
+        blockages_[store] =
+            fmt::format(R"("{}" cannot take a hand-over, which stays with "{}": {})",
+                        context.options.name, peer.name(), error.what());
+        context.log(LogLevel::error, blockages_[store]);
         break;
       }
     }
@@ -115,6 +119,7 @@ void Arrivals::take(const Peer& peer, const std::string& bytes) {
     }
   }
   for (const ActorId actor : restorer.restore(batch)) {
+    claims.on_copied(actor);
     messenger.tell(
         {.kind = Messenger::Notice::Kind::arrived, .server = peer.name(), .actor = actor});
   }

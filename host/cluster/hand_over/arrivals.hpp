@@ -14,9 +14,15 @@ class Arrivals : HandOverParts {
   explicit Arrivals(const HandOverParts& parts) : HandOverParts(parts) {}
 
   void on_ask(const Peer& peer, const Ask& ask);
-  void on_parcel(const Peer& peer, Parcel parcel);
+  void on_parcel(const Peer& peer, const Parcel& parcel);
   /// Call once in each tick, after the copies have been played.
   void update();
+
+  /// Why that server's next parcel cannot be taken, which holds up all behind it. Else empty.
+  [[nodiscard]] std::string blockage(const Peer& peer) const {
+    const auto found = blockages_.find(peer.store());
+    return found == blockages_.end() ? "" : found->second;
+  }
 
  private:
   struct Waiting {
@@ -25,12 +31,13 @@ class Arrivals : HandOverParts {
     Ticks due_at = 0;         ///< When the copies have come as far as the actors had.
   };
 
-  [[nodiscard]] std::string find_refusal(const Ask& ask) const;
+  [[nodiscard]] std::string find_refusal(const Peer& peer, const Ask& ask) const;
   void drop_stale(const Peer& peer);
   /// Throws Error, and changes nothing, for cargo that this build cannot take whole.
   void take(const Peer& peer, const std::string& bytes);
 
   std::map<StoreId, std::map<std::uint64_t, Waiting>> inboxes_;
+  std::map<StoreId, std::string> blockages_;
 };
 
 }  // namespace throng::cluster

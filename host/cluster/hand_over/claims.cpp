@@ -20,6 +20,16 @@ std::array<std::pair<const server::ActorSet*, Claim::Flag>, 3> overrides_of(
 
 }  // namespace
 
+void Claims::list_overrides(ActorIndex index, std::vector<Claim>& claims) const {
+  for (const server::Player& player : context_.players.players().all()) {
+    for (const auto& [set, flag] : overrides_of(player)) {
+      if (set->contains(world_.actors().id(index))) {
+        claims.push_back({context_.saving.lasting.identify(index), player.user_id, flag});
+      }
+    }
+  }
+}
+
 void Claims::describe(const Group& group, Cargo& cargo) const {
   const server::Players& players = context_.players.players();
   const auto claim = [&](ActorIndex index, const std::string& user, Tie tie) {
@@ -43,13 +53,7 @@ void Claims::describe(const Group& group, Cargo& cargo) const {
     if (!actor.overridden) {
       continue;
     }
-    for (const server::Player& player : players.all()) {
-      for (const auto& [set, flag] : overrides_of(player)) {
-        if (set->contains(id)) {
-          claim(index, player.user_id, {flag});
-        }
-      }
-    }
+    list_overrides(index, cargo.claims);
     for (const auto& [user, ties] : ties_) {
       if (const auto tie = ties.find(id); tie != ties.end()) {
         claim(index, user, tie->second);
@@ -59,15 +63,36 @@ void Claims::describe(const Group& group, Cargo& cargo) const {
   for (const PlayerId id : group.players) {
     const server::Player& player = players[id];
     const server::ViewerSettings& settings = player.viewer_settings;
-    cargo.travellers.push_back({player.user_id, settings.team, settings.space, settings.groups});
-    // What this server has set on copies holds for their actors too.
+    cargo.travellers.push_back(
+        {player.user_id, true, settings.team, settings.space, settings.groups});
+    distant_.list(player.user_id, cargo.claims);
     for (const auto& [set, flag] : overrides_of(player)) {
       for (const ActorId actor : set->list()) {
-        if (world_.find(actor) != nullptr && world_.actor(actor.slot).is_copy()) {
+        if (world_.find(actor) != nullptr &&
+            !std::ranges::binary_search(group.actors, actor.slot)) {
           claim(actor.slot, player.user_id, {flag});
         }
       }
     }
+  }
+}
+
+void Claims::on_going(ActorIndex index) {
+  std::vector<Claim> claims;
+  if (world_.actor(index).overridden) {
+    list_overrides(index, claims);
+  }
+  for (const Claim& claim : claims) {
+    if ((claim.flags & veil_flags) != 0 && player_of(claim.user)) {
+      distant_.add(claim);
+    }
+  }
+}
+
+void Claims::on_copied(ActorId actor) {
+  for (const auto& [user, flags] : distant_.take(context_.saving.lasting.id_of(actor.slot))) {
+    const PlayerId player = player_of(user);
+    player ? apply(player, actor, {flags}) : add(user, actor, {flags});
   }
 }
 
@@ -76,6 +101,7 @@ void Claims::on_departing(const Group& group) {
   for (const PlayerId id : group.players) {
     const server::Player& player = context_.players.players()[id];
     present_.erase(player.user_id);
+    distant_.forget(player.user_id);
     for (const auto& [set, flag] : overrides_of(player)) {
       for (const ActorId actor : set->list()) {
         if (world_.find(actor) != nullptr && (flag & veil_flags) != 0) {
@@ -110,6 +136,10 @@ void Claims::on_arrived(const Cargo& cargo) {
   for (const Claim& claim : cargo.claims) {
     const ActorId actor = world_.actors().id(context_.saving.lasting.find(claim.actor));
     if (!actor) {
+      if ((claim.flags & veil_flags) != 0 && awaits(claim.user)) {
+        distant_.add(
+            {claim.actor, claim.user, static_cast<std::uint8_t>(claim.flags & veil_flags)});
+      }
       continue;
     }
     add(claim.user, actor, {claim.flags, claim.sets});
@@ -162,7 +192,8 @@ bool Claims::redeem(PlayerId player) {
   present_[user] = player;
   const auto awaited = awaited_.find(user);
   const bool was_awaited = awaited != awaited_.end();
-  const bool has_all = was_awaited && awaited->second.travels == context_.internals.travels();
+  const bool has_all = was_awaited && awaited->second.traveller.is_playing &&
+                       awaited->second.travels == context_.internals.travels();
   if (was_awaited) {
     const Traveller& traveller = awaited->second.traveller;
     if (traveller.team != 0) {
@@ -199,7 +230,8 @@ void Claims::end_awaiting(const std::string& user, bool for_good) {
 }
 
 void Claims::end_session(const std::string& user) {
-  if (!awaits(user)) {
+  if (!awaits(user) && !player_of(user)) {
+    distant_.forget(user);
     changes_ += ties_.erase(user);
   }
 }
@@ -213,7 +245,6 @@ std::vector<std::string> Claims::update() {
   }
   for (const std::string& user : ended) {
     end_awaiting(user, true);
-    end_session(user);
   }
   std::erase_if(present_, [&](const auto& entry) {
     const bool has_left = !context_.server.exists(entry.second);
@@ -222,6 +253,7 @@ std::vector<std::string> Claims::update() {
     }
     return has_left;
   });
+  std::ranges::for_each(ended, [&](const std::string& user) { end_session(user); });
   for (auto& [user, ties] : ties_) {
     std::erase_if(ties, [&](const auto& entry) { return world_.find(entry.first) == nullptr; });
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/cluster/bus/letters.hpp"
+#include "host/cluster/hand_over/distant_veils.hpp"
 #include "host/cluster/hand_over/group.hpp"
 
 namespace throng::cluster {
@@ -26,10 +27,14 @@ class Claims {
   void describe(const Group& group, Cargo& cargo) const;
   /// Call before the group is taken out of the world.
   void on_departing(const Group& group);
+  /// Call before an actor that lives on elsewhere, or its copy, is destroyed here.
+  void on_going(ActorIndex index);
+  /// Call when another server's actor, or a record of it, has come.
+  void on_copied(ActorId actor);
   /// Call once the cargo's actors are in the world.
   void on_arrived(const Cargo& cargo);
-  /// Gives a player who is about to join all that waits for them. Returns whether that is all
-  /// their actors, so that the store need not be read.
+  /// Gives a player who is about to join all that waits for them. Returns whether they go on from
+  /// where they were on another server.
   bool redeem(PlayerId player);
   /// For a user who is awaited. `for_good` puts their actors away.
   void end_awaiting(const std::string& user, bool for_good);
@@ -60,12 +65,15 @@ class Claims {
     std::uint64_t travels = 0;  ///< A travel since then has put their actors away.
   };
 
+  /// Adds what the players here have been shown, or not, of the actor.
+  void list_overrides(ActorIndex index, std::vector<Claim>& claims) const;
   void add(const std::string& user, ActorId actor, Tie tie);
   void apply(PlayerId player, ActorId actor, Tie tie);
 
   const Context& context_;
   server::World& world_;
   std::map<std::string, std::map<ActorId, Tie>> ties_;  ///< By user.
+  DistantVeils distant_;
   std::map<std::string, Awaited> awaited_;
   std::set<ActorId> awaited_actors_;
   std::map<std::string, PlayerId> present_;

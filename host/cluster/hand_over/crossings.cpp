@@ -4,6 +4,12 @@
 #include <utility>
 
 namespace throng::cluster {
+namespace {
+
+/// Of groups without a player. It bounds the work of a tick when a zone has shrunk.
+constexpr std::size_t most_offers = 256;
+
+}  // namespace
 
 bool Crossings::is_astray(ActorIndex index) const {
   const server::World& world = context_.world;
@@ -39,14 +45,23 @@ void Crossings::offer_strays() {
   std::erase_if(pinned_, [&](ActorId actor) {
     return world.find(actor) == nullptr || world.actor(actor.slot).is_copy();
   });
+  const auto may_have_players = [&](ActorIndex index) {
+    return world.actor(index).owner.player ||
+           !world.hierarchy().children(index, &Extras::attachment).empty();
+  };
+  const std::size_t room = most_offers - std::min(most_offers, departures_.count());
   std::vector<Crossing> crossings;
   for (const ActorIndex index : std::exchange(strays_, {})) {
-    if (const std::optional crossing = is_astray(index) ? find_crossing(index) : std::nullopt) {
+    const bool has_room = crossings.size() < room;
+    if (const std::optional crossing = is_astray(index) && (has_room || may_have_players(index))
+                                           ? find_crossing(index)
+                                           : std::nullopt;
+        crossing && (has_room || crossing->has_players)) {
       crossings.push_back(*crossing);
     }
   }
-  if (!crossings.empty() &&
-      (context_.now >= next_batch_at_ || std::ranges::any_of(crossings, &Crossing::has_players))) {
+  if (!crossings.empty() && (context_.now >= next_batch_at_ || crossings.size() >= room ||
+                             std::ranges::any_of(crossings, &Crossing::has_players))) {
     next_batch_at_ = context_.after(1);
     for (const Crossing& crossing : crossings) {
       departures_.offer(Departures::Cause::crossing, crossing.to->name(), crossing.leader);
@@ -59,7 +74,7 @@ std::optional<Crossings::Crossing> Crossings::find_crossing(ActorIndex index) co
   const Point point = world.hierarchy().world_position(index);
   const auto target = std::ranges::find_if(directory_.peers(), [&](const auto& entry) {
     const Listing& other = entry.second.listing;
-    return directory_.is_met(entry.second) && other.level == directory_.self().level &&
+    return directory_.is_met(entry.second) && directory_.shares_level(entry.second) &&
            other.info.zone && contains(*other.info.zone, point);
   });
   if (target == directory_.peers().end()) {

@@ -29,45 +29,47 @@ std::string save_of(const std::vector<std::string>& records, const server::Shape
 
 }  // namespace
 
+Departures::Offer& Departures::add(Cause cause, std::string to, const Subject& subject) {
+  Offer& offer = offers_[subject] = {subject, cause, std::move(to), ++numbers_};
+  offer.expires_at = context.after(offer_seconds) - 1;
+  return offer;
+}
+
 void Departures::offer(Cause cause, std::string to, ActorId actor, PlayerId player) {
-  if (cause == Cause::game) {
-    std::erase_if(offers_, [&](const auto& entry) {
-      return entry.second.actor == actor && entry.second.player == player;
-    });
+  // A game that asks again in each tick must not keep it from being answered.
+  const auto earlier = offers_.find({actor, player});
+  if (earlier == offers_.end() || earlier->second.is_over || earlier->second.to != to ||
+      earlier->second.cause != cause) {
+    add(cause, std::move(to), {actor, player});
   }
-  offers_[++numbers_] = {.cause = cause,
-                         .to = std::move(to),
-                         .actor = actor,
-                         .player = player,
-                         .expires_at = context.after(offer_seconds) - 1};
 }
 
 void Departures::offer_user(std::string to, const std::string& user) {
-  offer(Cause::login, std::move(to), {});
-  offers_[numbers_].user = user;
-  context.saver.read_user(user, [this, number = numbers_](auto stored) {
-    if (const auto found = offers_.find(number); found != offers_.end()) {
+  const std::uint64_t number = add(Cause::login, std::move(to), {.user = user}).number;
+  context.saver.read_user(user, [this, user, number](auto stored) {
+    if (const auto found = offers_.find({.user = user});
+        found != offers_.end() && found->second.number == number) {
       found->second.stored = std::move(stored);
     }
   });
 }
 
 void Departures::on_answer(const Peer& peer, Answer answer) {
-  for (auto& [number, offer] : offers_) {
-    if (offer.asked_as != answer.offer || offer.to != peer.name() || offer.is_refused) {
-      continue;
-    }
-    if (answer.refusal.empty()) {
-      offer.redirects = std::move(answer.redirects);
-    } else {
-      refuse(offer, std::move(answer.refusal));
-    }
+  const auto subject = asks_.find(answer.offer);
+  const auto found = subject == asks_.end() ? offers_.end() : offers_.find(subject->second);
+  if (found == offers_.end()) {
     return;
   }
+  Offer& offer = found->second;
+  if (offer.asked_as != answer.offer || offer.to != peer.name() || offer.is_over) {
+    return;
+  }
+  answer.refusal.empty() ? void(offer.redirects = std::move(answer.redirects))
+                         : refuse(offer, std::move(answer.refusal));
 }
 
 void Departures::refuse(Offer& offer, std::string text) {
-  offer.is_refused = true;
+  offer.is_over = true;
   offer.expires_at = offer.cause == Cause::crossing ? context.after(back_off_seconds) : 0;
   if (offer.cause == Cause::game) {
     messenger.tell({.kind = Messenger::Notice::Kind::failed,
@@ -88,6 +90,7 @@ void Departures::update() {
           next->second.cause == cause && step(next->second) ? offers_.erase(next) : std::next(next);
     }
   }
+  std::erase_if(asks_, [&](const auto& entry) { return !offers_.contains(entry.second); });
 }
 
 bool Departures::has_lapsed(const Offer& offer) const {
@@ -99,7 +102,7 @@ bool Departures::has_lapsed(const Offer& offer) const {
 }
 
 bool Departures::step(Offer& offer) {
-  if (offer.is_refused) {
+  if (offer.is_over) {
     return context.now >= offer.expires_at;
   }
   if (has_lapsed(offer)) {
@@ -236,6 +239,7 @@ void Departures::ask(Offer& offer, const Peer& peer, const Cargo& cargo,
   const bool is_new = std::exchange(offer.passengers, passengers) != passengers;
   // An answer that takes longer than the next try must still count.
   offer.asked_as = offer.asked_as == 0 || is_new ? ++numbers_ : offer.asked_as;
+  asks_[offer.asked_as] = static_cast<const Subject&>(offer);
   offer.ask_at = context.after(ask_again_seconds);
   offer.redirects.reset();
   server::Shapes& shapes = context.saving.shapes;
@@ -256,6 +260,12 @@ void Departures::ask(Offer& offer, const Peer& peer, const Cargo& cargo,
 void Departures::give_up(const Group& group, const Peer& peer,
                          const std::vector<std::string>& redirects) {
   server::World& world = context.world;
+  for (const Subject& subject : offered_of(group)) {
+    if (Offer& other = offers_.at(subject); other.to == peer.name()) {
+      other.is_over = true;
+      other.expires_at = 0;
+    }
+  }
   claims.on_departing(group);
   std::vector<ActorIndex> staying;
   std::vector<ActorId> going;
@@ -272,6 +282,12 @@ void Departures::give_up(const Group& group, const Peer& peer,
          is_near(*context.zone, world.hierarchy().world_position(root_of(world, index)),
                  directory.self().border));
     stays ? staying.push_back(index) : going.push_back(actor);
+    claims.on_going(index);
+    // No store has an actor that is not lasting, so the next run must place it again.
+    if (const server::Actor& own = world.actor(index);
+        !own.lasting() && own.extras && own.extras->placed_key != 0) {
+      world.placed().leave_unsaved(own.extras->placed_key);
+    }
   }
   std::ranges::for_each(going, [&](ActorId actor) { context.server.destroy(actor); });
   copies.demote(staying, peer.name());
@@ -285,21 +301,21 @@ void Departures::give_up(const Group& group, const Peer& peer,
   }
 }
 
-bool Departures::has_offer_for(const Group& group) const {
-  return std::ranges::any_of(offers_, [&](const auto& entry) {
-    const Offer& offer = entry.second;
-    return offer.actor ? std::ranges::binary_search(group.actors, offer.actor.slot)
-                       : std::ranges::count(group.players, offer.player) != 0;
-  });
+std::vector<Departures::Subject> Departures::offered_of(const Group& group) const {
+  std::vector<Subject> subjects;
+  for (const ActorIndex index : group.actors) {
+    subjects.push_back({.actor = context.world.actors().id(index)});
+  }
+  for (const PlayerId player : group.players) {
+    subjects.push_back({.player = player});
+  }
+  std::erase_if(subjects, [&](const Subject& subject) { return !offers_.contains(subject); });
+  return subjects;
 }
 
-bool Departures::has_offer_for(const std::string& user) const {
-  return std::ranges::any_of(offers_, [&](const auto& entry) { return entry.second.user == user; });
-}
-
-std::size_t Departures::count(const Peer& peer) const {
+std::size_t Departures::count(const Peer* peer) const {
   return static_cast<std::size_t>(std::ranges::count_if(offers_, [&](const auto& entry) {
-    return entry.second.to == peer.name() && !entry.second.is_refused;
+    return (peer == nullptr || entry.second.to == peer->name()) && !entry.second.is_over;
   }));
 }
 

@@ -22,7 +22,7 @@ class Departures : HandOverParts {
 
   explicit Departures(const HandOverParts& parts) : HandOverParts(parts) {}
 
-  /// One of `actor` and `player` names the group.
+  /// One of `actor` and `player` names the group. It replaces an earlier offer of the same.
   void offer(Cause cause, std::string to, ActorId actor, PlayerId player = {});
   /// For a user who lives here, and is neither playing nor awaited.
   void offer_user(std::string to, const std::string& user);
@@ -30,30 +30,41 @@ class Departures : HandOverParts {
   /// Call once in each tick, after the game has run.
   void update();
 
-  [[nodiscard]] bool has_offer_for(const Group& group) const;
-  [[nodiscard]] bool has_offer_for(const std::string& user) const;
-  /// How many wait for that server's answer.
-  [[nodiscard]] std::size_t count(const Peer& peer) const;
+  [[nodiscard]] bool has_offer_for(const Group& group) const { return !offered_of(group).empty(); }
+  [[nodiscard]] bool has_offer_for(const std::string& user) const {
+    return offers_.contains({.user = user});
+  }
+  /// How many wait for an answer: that server's, or any.
+  [[nodiscard]] std::size_t count(const Peer* peer = nullptr) const;
 
  private:
-  struct Offer {
-    Cause cause = Cause::game;
-    std::string to{};
+  /// What an offer names: one of the three.
+  struct Subject {
     ActorId actor{};
     PlayerId player{};
     std::string user{};
+    friend auto operator<=>(const Subject&, const Subject&) = default;
+  };
+
+  struct Offer : Subject {
+    Cause cause = Cause::game;
+    std::string to{};
+    std::uint64_t number = 0;
     std::optional<std::vector<server::StoredActor>> stored{};  ///< The user's, once they are read.
 
     Ticks expires_at = 0;
     Ticks ask_at = 0;
-    std::string hindrance{};  ///< The last reason why it has not gone ahead.
-    bool is_refused = false;
-    std::uint64_t asked_as = 0;                           ///< The Ask that an answer must name.
+    std::string hindrance{};     ///< The last reason why it has not gone ahead.
+    bool is_over = false;        ///< It is kept until it expires, so that it is not made again.
+    std::uint64_t asked_as = 0;  ///< The Ask that an answer must name.
     std::vector<PlayerId> passengers{};                   ///< Of that Ask.
     std::optional<std::vector<std::string>> redirects{};  ///< Of its answer.
   };
 
-  /// Returns whether the offer is over.
+  Offer& add(Cause cause, std::string to, const Subject& subject);
+  /// Those for the actors and players of the group.
+  [[nodiscard]] std::vector<Subject> offered_of(const Group& group) const;
+  /// Returns whether the offer is to be forgotten.
   bool step(Offer& offer);
   bool step_group(Offer& offer, const Peer& peer);
   bool step_user(Offer& offer, const Peer& peer);
@@ -66,7 +77,8 @@ class Departures : HandOverParts {
   void give_up(const Group& group, const Peer& peer, const std::vector<std::string>& redirects);
   void refuse(Offer& offer, std::string text);
 
-  std::map<std::uint64_t, Offer> offers_;
+  std::map<Subject, Offer> offers_;
+  std::map<std::uint64_t, Subject> asks_;  ///< By Offer::asked_as.
   std::uint64_t numbers_ = 0;
 };
 

@@ -23,9 +23,10 @@ bool Logins::has(const std::string& user) {
 
 server::PlayerManager::Admission Logins::admit(PlayerId player) {
   using Admission = server::PlayerManager::Admission;
-  const server::Player& found = context.players.players()[player];
+  server::Player& found = context.players.players()[player];
   if (has(found.user_id)) {
-    return claims.redeem(player) ? Admission::now : Admission::fetch;
+    found.handed_over = claims.redeem(player);
+    return found.handed_over ? Admission::now : Admission::fetch;
   }
   // The parcel of a player who was handed over is on its way.
   waiting_[player] = {.travels = context.internals.travels(),

@@ -29,7 +29,9 @@ void Outbox::send(const Peer& peer, const Account& account, Progress& progress) 
   }
   if (!is_stuck || progress.sent == 0) {
     progress.taken = peer.taken;
-    progress.resend_at = context_.after(0.5);
+    progress.patience_seconds =
+        is_stuck ? std::clamp(2 * progress.patience_seconds, 0.5, 4.0) : 0.5;
+    progress.resend_at = context_.after(progress.patience_seconds);
   }
   for (auto next = account.outbox.upper_bound(std::max(progress.sent, peer.taken));
        next != account.outbox.end() && next->first <= account.saved_sent; ++next) {

@@ -22,6 +22,7 @@ class Outbox {
     std::uint64_t sent = 0;
     std::uint64_t taken = 0;
     Ticks resend_at = 0;
+    double patience_seconds = 0;  ///< It doubles with each try that moves nothing.
   };
 
   void send(const Peer& peer, const Account& account, Progress& progress);

@@ -84,8 +84,8 @@ class Cluster {
   void unsubscribe(std::string_view topic);
 
   /// Sends the actor, with all that goes with it, to another server, as through a portal. It stays
-  /// the game's until Departed or HandOverFailed, which come within five seconds. Throws Error for
-  /// a copy, or for this server's own name.
+  /// the game's until Departed or HandOverFailed, which come within five seconds. A later call
+  /// for the same actor replaces this one. Throws Error for a copy, or for this server's own name.
   void hand_over(ActorId actor, std::string_view server);
   /// The same for a player who has joined. Their Left, with `redirected`, says that they have gone.
   void hand_over(PlayerId player, std::string_view server);

@@ -8,9 +8,9 @@ target_link_libraries(caravan_server PRIVATE caravans)
 
 throng_test(cluster_tests
   SOURCES
-    audit.cpp chaos_test.cpp copies_test.cpp directory_test.cpp hand_over_test.cpp letters_test.cpp
-    logins_test.cpp manual_test.cpp messages_test.cpp nats_test.cpp realm.cpp
-    ../admin/http_client.cpp
+    audit.cpp chaos_test.cpp copies_test.cpp directory_test.cpp edges_test.cpp hand_over_test.cpp
+    letters_test.cpp logins_test.cpp manual_test.cpp messages_test.cpp nats_test.cpp
+    realm.cpp ../admin/http_client.cpp
   LINKS caravans throng_test_program throng_dep::nats nlohmann_json::nlohmann_json
   DEFINES
     "THRONG_NATS_SERVER=\"${THRONG_NATS_SERVER}\""

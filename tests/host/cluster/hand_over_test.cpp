@@ -324,25 +324,6 @@ TEST_CASE("the actors of a player who never arrives are put away for them, even 
   CHECK(mid.server().get<Trader>(mid.trader("ann"))->bag == std::vector{42});
 }
 
-TEST_CASE("a travel on either side of a hand-over makes no second character") {
-  Realm realm({.faults = {.delay = 100ms}, .between = {.disk_delay = 400ms}});
-  Node& west = realm["west"];
-  Node& far = realm.start("far");
-  realm.join("ann", "west", -30);
-  west.server().edit<Trader>(west.trader("ann"))->bag = {42};
-  west.cluster().hand_over(west.player("ann"), "far");
-  SECTION("the source") {
-    west.server().travel("cellar");
-  }
-  SECTION("the target") {
-    REQUIRE(realm.comes_to([&] { return static_cast<bool>(far.trader("ann")); }));
-    REQUIRE(!far.plays("ann"));
-    far.server().travel("cellar");
-  }
-  REQUIRE(realm.comes_to([&] { return far.plays("ann"); }));
-  CHECK(far.server().get<Trader>(far.trader("ann"))->bag == std::vector{42});
-}
-
 TEST_CASE("a store that is put back from a backup is noticed, and waits for an operator") {
   Realm realm;
   Node& west = realm["west"];

@@ -51,6 +51,12 @@ TEST_CASE("a message goes to a server, a topic or an actor's authority") {
   mid.publish("chat", Note{"bye"});
   CHECK(result() == Lines{"mid>mid chat:bye"});
 
+  realm["east"].listener = [&](const Event& event) {
+    heard.emplace_back(event.call<Note>()->about == ActorId{} ? "null" : "stray");
+  };
+  mid.send("east", Note{"", wagon});
+  CHECK(result() == Lines{"null"});
+
   CHECK(mid.send("nowhere", Note{}) == Status::gone);
   CHECK(mid.send("west", Note{std::string(2 << 20, 'a')}) == Status::too_large);
   CHECK_THROWS_WITH(mid.send("west", Wave{}), Catch::Contains("not a cluster_message()"));
