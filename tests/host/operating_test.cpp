@@ -61,6 +61,14 @@ TEST_CASE("cores that cannot be pinned to are refused by name") {
   CHECK_THROWS_WITH(HostRig({"server.pin_cores=1023"}), Contains("names core 1023"));
 }
 
+TEST_CASE("a game that is built without a cluster refuses to be part of one") {
+  const ScratchFolder folder;
+  const std::string file = folder.path("west.db");
+  CHECK_THROWS_WITH(HostRig({"cluster.name=west", "cluster.homes=['west']", "store.file=" + file}),
+                    Contains("link throng::cluster"));
+  CHECK(!std::filesystem::exists(file));
+}
+
 TEST_CASE("a long rate curve may stand on one line") {
   std::string text = "classes.pawn.rate = [";
   for (int point = 0; point < 300; ++point) {

@@ -76,6 +76,24 @@ TEST_CASE("the server answers Hello, Login and Join each in turn") {
   CHECK(arena.server().stats(player).bytes_per_second == 5'000);
 }
 
+TEST_CASE("a quick login needs a Join only after a travel") {
+  Arena arena;
+  ScriptedPeer peer(arena);
+  protocol::Hello hello = ScriptedPeer::hello();
+  hello.features = protocol::quick_login_feature;
+  peer.say(hello);
+  peer.say(protocol::LoginAs{});
+  peer.run(1s);
+  CHECK(std::holds_alternative<protocol::Entered>(peer.heard.at(2)));
+  peer.heard.clear();
+  arena.server().travel("docks");
+  peer.run(1s);
+  REQUIRE(peer.heard.size() == 1);
+  peer.say(protocol::Join{std::get<protocol::Welcome>(peer.heard[0]).level_number});
+  peer.run(1s);
+  CHECK(std::holds_alternative<protocol::Entered>(peer.heard.at(1)));
+}
+
 TEST_CASE("a control message out of order closes the connection") {
   const FromClient hello = ScriptedPeer::hello();
   const FromClient login = protocol::LoginAs{};

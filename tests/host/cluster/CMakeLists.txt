@@ -14,6 +14,7 @@ throng_test(cluster_tests
   LINKS caravans throng_test_program throng_dep::nats nlohmann_json::nlohmann_json
   DEFINES
     "THRONG_NATS_SERVER=\"${THRONG_NATS_SERVER}\""
+    "THRONG_STORES=\"${CMAKE_CURRENT_SOURCE_DIR}\""
     "THRONG_CARAVAN_SERVER=\"$<TARGET_FILE:caravan_server>\""
   TIMEOUT 300)
 if(TARGET cluster_tests)

@@ -125,6 +125,12 @@ TEST_CASE("in simulated crashes and outages each character and item stays exactl
   std::cout << seeds << " seeds, " << hand_overs << " hand-overs\n";
 }
 
+// The stores are as a crash left them, with parcels in their outboxes. If this fails, users' stores
+// no longer open: mend the reader, and never make the files again.
+TEST_CASE("a cluster's stores of version 1 open whole") {
+  CHECK(audit(THRONG_STORES "/version-1", chaos_users(), false).fault == "");
+}
+
 TEST_CASE("a cluster's run is decided by its seed") {
   const auto story_of = [](std::uint64_t seed) {
     Realm realm({.seed = seed,
