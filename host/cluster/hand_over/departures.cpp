@@ -303,6 +303,7 @@ void Departures::give_up(const Group& group, const Peer& peer,
 
 std::vector<Departures::Subject> Departures::offered_of(const Group& group) const {
   std::vector<Subject> subjects;
+  subjects.reserve(group.actors.size());
   for (const ActorIndex index : group.actors) {
     subjects.push_back({.actor = context.world.actors().id(index)});
   }
