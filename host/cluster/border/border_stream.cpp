@@ -6,6 +6,7 @@
 
 #include "engine/protocol/update_format.hpp"
 #include "engine/schema/value_codec.hpp"
+#include "engine/server/saving/value_reader.hpp"
 
 namespace throng::cluster {
 namespace {
@@ -32,10 +33,9 @@ BorderStream::BorderStream(const Context& context, const Directory& directory, P
   for (const schema::ClassLayout& layout : world_.layout().classes) {
     std::vector<SentField>& fields = sent_fields_.emplace_back();
     for (std::uint32_t index = 0; index < layout.declared.size(); ++index) {
-      if (const auto sent =
-              std::ranges::find(layout.fields, layout.declared[index].name, &schema::Value::name);
-          sent != layout.fields.end()) {
-        fields.push_back({index, static_cast<std::uint32_t>(sent - layout.fields.begin())});
+      if (const schema::Value* sent =
+              server::find_named(layout.fields, layout.declared[index].name, index)) {
+        fields.push_back({index, static_cast<std::uint32_t>(sent - layout.fields.data())});
       }
     }
   }

@@ -43,12 +43,16 @@ Directory::Directory(const Context& context, Bus& bus, Post& post, Ledger& ledge
   if (const std::optional problem = describe_border()) {
     throw Error(*problem);
   }
-  const std::vector listings = bus.take_news().listings;
-  for (const std::string& text : listings) {
+  std::vector<Listing> others;
+  for (const std::string& text : bus.take_news().listings) {
+    if (std::optional other = read_listing(text); other && other->run.store != self_.run.store) {
+      others.push_back(std::move(*other));
+    }
+  }
+  for (const Listing& other : others) {
     // A newcomer's mistake does not keep out a store that has its place.
-    if (const std::optional other = read_listing(text);
-        other && other->run.store != self_.run.store && (other->has_met || !self_.has_met)) {
-      if (const std::optional objection = find_objection(self_, *other, ledger);
+    if (other.has_met || !self_.has_met) {
+      if (const std::optional objection = find_objection(self_, other, ledger);
           objection && (objection->bars != Objection::Bars::other || !self_.has_met)) {
         throw Error(host::on_one_line(objection->text));
       }
@@ -58,11 +62,8 @@ Directory::Directory(const Context& context, Bus& bus, Post& post, Ledger& ledge
   if (ledger.witness() != nullptr) {
     context.log(LogLevel::error, trouble());
   }
-  for (const std::string& text : listings) {
-    if (const std::optional other = read_listing(text);
-        other && other->run.store != self_.run.store) {
-      on_listing(text);
-    }
+  for (Listing& other : others) {
+    on_listing(std::move(other));
   }
 }
 
@@ -129,15 +130,17 @@ void Directory::list_self() {
 }
 
 void Directory::on_listing(std::string_view text) {
-  std::optional listing = read_listing(text);
-  if (!listing) {
-    return;
+  if (std::optional listing = read_listing(text)) {
+    on_listing(std::move(*listing));
   }
-  const Sender run = listing->run;
+}
+
+void Directory::on_listing(Listing listing) {
+  const Sender run = listing.run;
   if (run.store == self_.run.store) {
     if (run.epoch > self_.run.epoch) {
       bar(fmt::format(R"(another "{}" has started with a copy of this store; stop one of the two)",
-                      listing->info.name));
+                      listing.info.name));
     }
     return;
   }
@@ -150,7 +153,7 @@ void Directory::on_listing(std::string_view text) {
     peer = {};
     must_list_ = true;
   }
-  peer.listing = std::move(*listing);
+  peer.listing = std::move(listing);
   peer.listed_until = context_.after(to_seconds(listing_lifetime));
   judge(peer);
 }

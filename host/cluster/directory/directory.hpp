@@ -60,6 +60,7 @@ class Directory {
   /// Follows the policy. Returns a line if `cluster.border` is too narrow for it.
   std::optional<std::string> describe_border();
   void list_self();
+  void on_listing(Listing listing);
   void watch_bus();
   void judge(Peer& peer);
   void bar(const std::string& reason);

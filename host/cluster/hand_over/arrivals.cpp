@@ -46,9 +46,10 @@ void Arrivals::on_ask(const Peer& peer, const Ask& ask) {
       answer.refusal = std::move(invitation.refusal);
     }
   }
-  for (const Passenger& passenger :
-       answer.refusal.empty() ? ask.passengers : std::vector<Passenger>()) {
-    context.players.reserve_seat(passenger.login_id, context.after(arrival_seconds));
+  if (answer.refusal.empty()) {
+    for (const Passenger& passenger : ask.passengers) {
+      context.players.reserve_seat(passenger.login_id, context.after(arrival_seconds));
+    }
   }
   post.send(peer.store(), std::move(answer));
 }
