@@ -112,6 +112,14 @@ class NatsSession {
         })) {
     set_subscribed(subject_of(">"), true);
   }
+  NatsSession(const NatsSession&) = delete;
+  NatsSession& operator=(const NatsSession&) = delete;
+  ~NatsSession() {
+    for (const auto& [subject, subscription] : subscriptions_) {
+      natsSubscription_Unsubscribe(subscription.get());
+    }
+    await_reader();
+  }
 
   /// A put in a bucket is a message on this subject, so listings get round even without one.
   [[nodiscard]] std::string subject_of(std::string_view key) const {
@@ -145,6 +153,8 @@ class NatsSession {
       inbox_->add(true, {static_cast<const char*>(kvEntry_Value(entry.get())),
                          static_cast<std::size_t>(kvEntry_ValueLen(entry.get()))});
     }
+    kvWatcher_Stop(watcher.get());
+    await_reader();
   }
 
   void publish(const std::string& subject, const std::string& bytes) {
@@ -160,7 +170,10 @@ class NatsSession {
 
   void set_subscribed(const std::string& subject, bool subscribed) {
     if (!subscribed) {
-      subscriptions_.erase(subject);
+      if (const auto ended = subscriptions_.extract(subject)) {
+        natsSubscription_Unsubscribe(ended.mapped().get());
+        await_reader();
+      }
     } else if (!subscriptions_.contains(subject)) {
       subscriptions_.emplace(subject, subscribe(subject));
     }
@@ -175,6 +188,10 @@ class NatsSession {
 
  private:
   using Share = std::shared_ptr<Inbox>;
+
+  /// Call between ending a subscription and destroying it. libnats 3.4 would free one that its
+  /// reading thread has in hand, and a round trip takes that thread past it.
+  void await_reader() { natsConnection_FlushTimeout(connection_.get(), nats_timeout_ms); }
 
   static void on_message(natsConnection* /*connection*/, natsSubscription* /*subscription*/,
                          natsMsg* message, void* share) {

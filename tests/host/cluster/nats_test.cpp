@@ -21,6 +21,9 @@ class Tap {
   Tap(const Tap&) = delete;
   Tap& operator=(const Tap&) = delete;
   ~Tap() {
+    // See NatsSession::await_reader().
+    natsSubscription_Unsubscribe(subscription_);
+    natsConnection_Flush(connection_);
     natsSubscription_Destroy(subscription_);
     natsConnection_Destroy(connection_);
   }
@@ -184,6 +187,31 @@ TEST_CASE("NATS keeps the directory, and a server finds its way back after NATS 
   };
   west.cluster().publish("chat", Note{"back"});
   CHECK(realm.comes_to([&] { return text == "back"; }));
+}
+
+// libnats is not instrumented, so its use of freed memory shows only because the asan preset
+// overwrites what is freed.
+TEST_CASE("a server may leave a topic while messages pour in on it", "[threads]") {
+  LiveRealm realm;
+  Node& west = realm.start("west");
+  Node& mid = realm.start("mid");
+  REQUIRE(realm.comes_to([&] { return west.cluster().send("mid", Note{}) == Status::ok; }));
+  const Note filler{std::string(200'000, 'f')};
+  for (int round = 0; round < 400; ++round, std::this_thread::sleep_for(1ms)) {
+    round % 2 == 0 ? mid.cluster().subscribe("chat") : mid.cluster().unsubscribe("chat");
+    for (int count = 0; count < 2; ++count) {
+      west.cluster().publish("chat", filler);
+    }
+  }
+  bool is_heard = false;
+  mid.game.value().listener = [&](const Event& event) {  // NOLINT(*-optional-access)
+    is_heard = is_heard || (event.call<Note>() != nullptr && event.call<Note>()->text == "last");
+  };
+  mid.cluster().subscribe("chat");
+  CHECK(realm.comes_to([&] {
+    west.cluster().publish("chat", Note{"last"});
+    return is_heard;
+  }));
 }
 
 TEST_CASE("a NATS that wants a token gets it, and one without JetStream still serves") {
